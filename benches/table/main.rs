@@ -1,0 +1,68 @@
+//! Prints tway's figures as Markdown tables, with the peers on PATH timed in the same run.
+//!
+//! `cargo bench --bench table -- [--data FOLDER] [SECTION...]`
+//!
+//! FOLDER holds the independent checker (`oracle/`), the published sizes (`anchors/`) and public models (`models/`).
+//! Without it, the columns that need them stay empty.
+
+mod measure;
+mod oracle;
+mod peers;
+mod uniform;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+type Section = fn(&Bench);
+
+/// Name, whether it runs by default, and the section.
+const SECTIONS: &[(&str, bool, Section)] = &[
+    ("sizes", true, uniform::sizes),
+    ("verify", true, uniform::verify),
+    ("threads", true, uniform::threads),
+    ("long", false, uniform::long),
+];
+
+#[derive(Parser)]
+struct Arguments {
+    #[arg(long)]
+    data: Option<PathBuf>,
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(SECTIONS.iter().map(|section| section.0)))]
+    sections: Vec<String>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+pub struct Bench {
+    pub data: Option<PathBuf>,
+    pub scratch: tempfile::TempDir,
+}
+
+impl Bench {
+    /// The path of a scratch file.
+    pub fn file(&self, name: &str) -> String {
+        self.scratch.path().join(name).display().to_string()
+    }
+}
+
+pub fn print_header(columns: &[&str]) {
+    print_row(columns);
+    println!("|{}", "---|".repeat(columns.len()));
+}
+
+pub fn print_row(cells: &[impl AsRef<str>]) {
+    println!("| {} |", cells.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(" | "));
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    let bench = Bench { data: arguments.data, scratch: tempfile::tempdir().expect("a scratch folder") };
+    for &(name, by_default, section) in SECTIONS {
+        if arguments.sections.iter().any(|asked| asked == name) || (by_default && arguments.sections.is_empty()) {
+            println!("\n### {name}\n");
+            section(&bench);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! A suite arranged for the kernel.
+
+use tway_model::{Cell, EMPTY, Suite};
+
+use crate::bits::{self, LANE_BITS, Lane};
+use crate::rng::Rng;
+use crate::tuples::{Literal, Literals};
+
+/// A column with more values is wide. Its one-hot bits would take far more room than its cells, so it has none.
+const WIDE_ABOVE: usize = 64;
+
+/// A column with at most this many values is small: tables serve it faster than a pass over the rows does.
+pub(super) const SMALL_UP_TO: usize = 10;
+
+/// 512 consecutive literals.
+pub(super) struct Tile {
+    pub base: usize,
+    /// The literals of columns that are not wide.
+    pub wanted: Lane,
+    /// The wanted literals that each row holds.
+    pub rows: Vec<Lane>,
+}
+
+pub(super) struct Layout {
+    pub literals: Literals,
+    pub rows: usize,
+    /// Column by column. An empty cell holds the size of its domain.
+    cells: Vec<Cell>,
+    /// In order, without those that want nothing.
+    pub tiles: Vec<Tile>,
+    pub wide: Vec<usize>,
+    /// The columns that are not small.
+    pub large: Vec<usize>,
+    /// The literals of the small columns.
+    pub small: Vec<Literal>,
+    /// For each column and the one after the last, how many of those literals come before it.
+    pub small_before: Vec<usize>,
+}
+
+impl Layout {
+    pub fn new(sizes: &[usize], suite: &Suite) -> Self {
+        let literals = Literals::new(sizes);
+        let rows = suite.len();
+        // Checks stop once all is covered. That comes soonest when neighbouring rows are unrelated.
+        let mut order: Vec<usize> = (0..rows).collect();
+        Rng::new(0).shuffle(&mut order);
+
+        let (mut tiles, mut tile_of) = (Vec::<Tile>::new(), vec![0; literals.len().div_ceil(LANE_BITS)]);
+        let narrow = (0..sizes.len()).filter(|&column| sizes[column] <= WIDE_ABOVE);
+        for literal in narrow.flat_map(|column| literals.range(column)) {
+            let base = literal - literal % LANE_BITS;
+            if tiles.last().is_none_or(|tile| tile.base != base) {
+                tile_of[literal / LANE_BITS] = tiles.len();
+                tiles.push(Tile { base, wanted: Lane::default(), rows: vec![Lane::default(); rows] });
+            }
+            bits::set(&mut tiles[tile_of[literal / LANE_BITS]].wanted.0, literal % LANE_BITS);
+        }
+
+        let mut cells = vec![0; rows * sizes.len()];
+        // A few rows at a time, so that reads and writes both stay in the cache.
+        for (first, group) in (0..).step_by(32).zip(order.chunks(32)) {
+            for (column, &size) in sizes.iter().enumerate() {
+                for (row, &source) in (first..).zip(group) {
+                    let cell = suite.row(source)[column];
+                    cells[column * rows + row] = cell.min(size as Cell);
+                    if cell != EMPTY && size <= WIDE_ABOVE {
+                        let literal = literals.of(column, cell) as usize;
+                        bits::set(&mut tiles[tile_of[literal / LANE_BITS]].rows[row].0, literal % LANE_BITS);
+                    }
+                }
+            }
+        }
+
+        let (mut small, mut small_before) = (Vec::new(), vec![0]);
+        for (column, &size) in sizes.iter().enumerate() {
+            if size <= SMALL_UP_TO {
+                small.extend(literals.range(column).map(|literal| literal as Literal));
+            }
+            small_before.push(small.len());
+        }
+        let above = |limit| (0..sizes.len()).filter(|&column| sizes[column] > limit).collect();
+        Self { rows, cells, tiles, wide: above(WIDE_ABOVE), large: above(SMALL_UP_TO), small, small_before, literals }
+    }
+
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> &[Cell] {
+        &self.cells[column * self.rows..][..self.rows]
+    }
+}
+
+/// Rows sorted by their value in one column.
+#[derive(Default)]
+pub(super) struct Buckets {
+    rows: Vec<u32>,
+    starts: Vec<u32>,
+}
+
+impl Buckets {
+    pub fn fill(&mut self, layout: &Layout, column: usize, rows: &[u32]) {
+        let cells = layout.column(column);
+        self.starts.clear();
+        self.starts.resize(layout.literals.range(column).len() + 3, 0);
+        self.rows.resize(rows.len(), 0);
+        for &row in rows {
+            self.starts[usize::from(cells[row as usize]) + 2] += 1;
+        }
+        for value in 2..self.starts.len() {
+            self.starts[value] += self.starts[value - 1];
+        }
+        for &row in rows {
+            let next = &mut self.starts[usize::from(cells[row as usize]) + 1];
+            self.rows[*next as usize] = row;
+            *next += 1;
+        }
+    }
+
+    pub fn rows_with(&self, value: usize) -> &[u32] {
+        &self.rows[self.starts[value] as usize..self.starts[value + 1] as usize]
+    }
+}

@@ -1,0 +1,331 @@
+//! Runs the methods for one shape in turn, keeps the best suite, and proves it.
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+use tway_jobs::{Failure, Outputs, Round};
+use tway_model::Suite;
+
+use super::building::{Constructing, Growing};
+use super::plan::{self, AFFORDABLE_PROOF, Candidate, Way};
+use super::plug_in::PluggingIn;
+use super::proving::{Proving, Timing};
+use super::shrinking::Shrinking;
+use super::{Evidence, Found, Generated, Method, Next, Proof, Stage, Step};
+use crate::Shape;
+use crate::blocks::BlockSearch;
+use crate::budget::Budget;
+use crate::coverage::scan_work;
+use crate::rng::mix;
+
+/// The most cells in a suite.
+const MAX_CELLS: f64 = 9e8;
+
+/// The suite, the kernel's two layouts of it, and a copy in transit.
+const BYTES_FOR_A_CELL: f64 = 8.0;
+
+/// The first suite comes from the quickest method that is within this factor of the best that can be afforded.
+const FIRST_SUITE_SLACK: f64 = 1.35;
+
+/// Even at effort 0, the first suite may take this much work rather than be far too large.
+const FIRST_SUITE_WORK: f64 = 4e10;
+
+/// After an interrupt, a construction is proven by its premises if the exhaustive check would take more work.
+const HURRIED_PROOF: f64 = 1e9;
+
+#[derive(Serialize, Deserialize)]
+enum Running {
+    Construct(Constructing),
+    Grow(Growing),
+    Blocks(BlockSearch),
+    PlugIn(PluggingIn),
+    Shrink(Shrinking),
+    Time(Timing),
+    Prove(Proving),
+}
+
+/// Calls a method of [`Stage`] on whichever stage is running.
+macro_rules! stage {
+    ($running:expr, $($call:tt)*) => {
+        match $running {
+            Running::Construct(stage) => stage.$($call)*,
+            Running::Grow(stage) => stage.$($call)*,
+            Running::Blocks(stage) => stage.$($call)*,
+            Running::PlugIn(stage) => stage.$($call)*,
+            Running::Shrink(stage) => stage.$($call)*,
+            Running::Time(stage) => stage.$($call)*,
+            Running::Prove(stage) => stage.$($call)*,
+        }
+    };
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Pipeline {
+    /// The columns that have a choice, the largest first.
+    shape: Shape,
+    /// For each of the caller's columns, its place in `shape`.
+    places: Vec<Option<usize>>,
+    seed: u64,
+    /// It stops when this much of the budget is left.
+    leave: f64,
+    /// The expected rows of the first suite.
+    first_rows: f64,
+    untried: Vec<Candidate>,
+    running: Option<Running>,
+    best: Option<Found>,
+    /// A grown suite shrinks far more readily than a constructed one, so it is kept even if it is larger.
+    grown: Option<Found>,
+    timed_the_proof: bool,
+    /// False once nothing but the proof is left.
+    searching: bool,
+}
+
+impl Pipeline {
+    pub fn new(shape: &Shape, method: Method, seed: u64, budget: &Budget, leave: f64) -> Result<Self, Failure> {
+        let mut order: Vec<usize> = (0..shape.columns()).collect();
+        order.sort_by_key(|&column| std::cmp::Reverse(shape.sizes[column]));
+        order.truncate(shape.sizes.iter().filter(|&&size| size > 1).count().max(1));
+        let mut places = vec![None; shape.columns()];
+        order.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        let shape = Shape {
+            sizes: order.iter().map(|&column| shape.sizes[column]).collect(),
+            strength: shape.strength.min(order.len()),
+        };
+
+        let fits = |rows: f64| rows * places.len() as f64 <= MAX_CELLS;
+        let too_large = |rows| Failure::TooLarge(size_refusal(rows, places.len()));
+        if !fits(shape.lower_bound()) {
+            return Err(too_large(shape.lower_bound()));
+        }
+        let mut untried = plan::candidates(&shape, method);
+        if untried.is_empty() && method != Method::Auto {
+            return Err(Failure::Invalid("that method does not apply to this model and strength; use `auto`".into()));
+        }
+        let least_rows =
+            untried.iter().find(|candidate| candidate.work < 100.0 * AFFORDABLE_PROOF).map(|candidate| candidate.rows);
+        untried.retain(|candidate| fits(candidate.rows) && candidate.work < 100.0 * AFFORDABLE_PROOF);
+        let Some(first) = first_candidate(&shape, &untried, budget) else {
+            return Err(too_large(least_rows.unwrap_or(crate::grow::estimate(&shape).0)));
+        };
+        let first = untried.remove(first);
+        let (running, best, grown, first_rows) = (None, None, None, first.rows);
+        let mut pipeline = Self {
+            shape,
+            places,
+            seed,
+            leave,
+            first_rows,
+            untried,
+            running,
+            best,
+            grown,
+            timed_the_proof: false,
+            searching: true,
+        };
+        pipeline.start(first, budget);
+        Ok(pipeline)
+    }
+
+    pub fn memory(&self) -> f64 {
+        self.first_rows * self.places.len() as f64 * BYTES_FOR_A_CELL
+    }
+
+    pub fn lower_bound(&self) -> u64 {
+        self.shape.lower_bound() as u64
+    }
+
+    pub fn rows(&self) -> Option<usize> {
+        let running = self.running.as_ref().and_then(|running| stage!(running, rows()));
+        self.best.iter().map(|best| best.suite.len()).chain(running).min()
+    }
+
+    fn proof_work(&self) -> f64 {
+        scan_work(&self.shape, self.best.as_ref().map_or(self.first_rows, |best| best.suite.len() as f64))
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        self.running.as_ref().map(|running| stage!(running, step()))
+    }
+
+    pub fn round(&self, budget: &Budget) -> Option<Round> {
+        let Step { name, batches, work } = self.step()?;
+        let (searches_on, proof) = match self.running.as_ref()? {
+            Running::Prove(_) => (false, 0.0),
+            Running::Blocks(_) if name != "blocks" => (true, 0.0),
+            _ => (true, self.proof_work().min(AFFORDABLE_PROOF)),
+        };
+        let later = proof + if searches_on { (budget.left() - work).max(0.0) } else { 0.0 };
+        let reserve = match self.best.as_ref().map(|best| best.evidence) {
+            None => None,
+            Some(Evidence::Bookkeeping) if !searches_on => None,
+            Some(Evidence::Bookkeeping) => Some(budget.reserve_for_scan(self.proof_work())),
+            Some(_) if matches!(self.running, Some(Running::Shrink(_))) => {
+                Some(budget.reserve_for_scan(self.proof_work()))
+            }
+            Some(_) => Some(0.0),
+        };
+        let deadline = reserve.and_then(|reserve| budget.deadline(reserve));
+        Some(Round { step: name, batches, share: work / (work + later).max(1.0), deadline })
+    }
+
+    pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<(), Failure> {
+        let Some(running) = &mut self.running else { return Ok(()) };
+        if let Next::Done(found) = stage!(running, absorb(outputs, budget))? {
+            if matches!(running, Running::Grow(_)) {
+                self.grown.clone_from(&found);
+            }
+            self.keep(found);
+            self.running = None;
+            self.advance(budget)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, found: Option<Found>) {
+        let rank = |found: &Found| (found.suite.len(), std::cmp::Reverse(found.evidence));
+        self.best = self.best.take().into_iter().chain(found).min_by_key(rank);
+    }
+
+    /// Starts the next stage, if there is one.
+    fn advance(&mut self, budget: &Budget) -> Result<(), Failure> {
+        let Some(best) = &self.best else {
+            let next = self
+                .untried
+                .pop()
+                .ok_or_else(|| Failure::TooLarge("too many tuples are left to pack; use `auto`".into()))?;
+            self.start(next, budget);
+            return Ok(());
+        };
+        let (rows, proof) = (best.suite.len() as f64, self.proof_work());
+        self.searching &= rows > self.shape.lower_bound();
+        if budget.should_measure_scan(proof)
+            && proof < 4.0 * budget.left()
+            && !std::mem::replace(&mut self.timed_the_proof, true)
+        {
+            self.running = Some(Running::Time(Timing::new(&self.shape, best, budget)));
+            return Ok(());
+        }
+        let leave = self.leave + budget.reserve_for_scan(proof);
+        if self.searching {
+            if let Some(next) =
+                self.untried.iter().position(|candidate| self.is_promising(candidate, rows, budget, leave))
+            {
+                let next = self.untried.remove(next);
+                self.start(next, budget);
+                return Ok(());
+            }
+            self.searching = false;
+            let grown = self
+                .grown
+                .iter()
+                .filter(|grown| grown.suite.len() > best.suite.len() && (grown.suite.len() as f64) < 1.3 * rows);
+            let mut starts: Vec<_> = [best].into_iter().chain(grown).collect();
+            starts.retain(|start| Shrinking::is_affordable(&self.shape, start.suite.len() as f64, budget, leave));
+            self.running = Shrinking::new(&self.shape, &starts, self.seed, budget, leave).map(Running::Shrink);
+        }
+        if self.running.is_none() {
+            let affordable =
+                if budget.is_timed() { leave <= budget.left() || proof < 2e7 } else { proof <= AFFORDABLE_PROOF };
+            self.prove(affordable);
+        }
+        Ok(())
+    }
+
+    fn is_promising(&self, candidate: &Candidate, rows: f64, budget: &Budget, leave: f64) -> bool {
+        let free = budget.left() - leave;
+        let shrinks = Shrinking::is_affordable(&self.shape, candidate.rows, budget, leave + candidate.work);
+        // The formulas are off by a few percent, and the search takes up to a fifth off a grown suite.
+        let (hope, provable) = match &candidate.way {
+            Way::Construct(_) | Way::PlugIn(_) => (1.0, true),
+            Way::Blocks(design) => (0.98, budget.is_timed() || design.scan_work < free.max(AFFORDABLE_PROOF)),
+            Way::Grow => (if shrinks { 0.72 } else { 0.97 }, true),
+        };
+        provable && candidate.work < free && candidate.rows * hope < rows
+    }
+
+    fn start(&mut self, candidate: Candidate, budget: &Budget) {
+        let (shape, seed) = (&self.shape, mix(self.seed, self.untried.len() as u64));
+        // What a search of the whole suite could use afterwards is kept for it.
+        let after_proof = self.leave + budget.reserve_for_scan(scan_work(shape, candidate.rows));
+        let shrinks = Shrinking::is_affordable(shape, 4.0 * candidate.rows, budget, after_proof);
+        let kept = if shrinks { 0.5 * (budget.left() + after_proof) } else { self.leave };
+        self.running = Some(match candidate.way {
+            Way::Construct(recipe) => Running::Construct(Constructing::new(shape, recipe, seed, budget)),
+            Way::Grow => Running::Grow(Growing::new(shape, seed)),
+            Way::Blocks(design) => Running::Blocks(BlockSearch::new(shape, design, seed, budget, kept)),
+            Way::PlugIn(classes) => {
+                Running::PlugIn(PluggingIn::new(shape, classes, seed, budget, kept.max(after_proof)))
+            }
+        });
+    }
+
+    /// Starts the exhaustive check, unless that was done, or the premises were checked and it is not `affordable`.
+    fn prove(&mut self, affordable: bool) {
+        let needed = |best: &&Found| {
+            best.evidence == Evidence::Bookkeeping || (best.evidence == Evidence::Premises && affordable)
+        };
+        self.running = self.best.as_ref().filter(needed).map(|best| Running::Prove(Proving::new(&self.shape, best)));
+    }
+
+    pub fn wrap_up(&mut self, budget: &Budget) -> Result<(), Failure> {
+        let was_proving = matches!(self.running, Some(Running::Prove(_)));
+        let found = self.running.take().map(|running| stage!(running, harvest())).transpose()?;
+        self.keep(found.flatten());
+        (self.searching, self.timed_the_proof) = (false, true);
+        self.prove(!was_proving && self.proof_work() < if budget.is_timed() { 2e7 } else { HURRIED_PROOF });
+        self.best.as_ref().map(|_| ()).ok_or(Failure::Stopped)
+    }
+
+    /// The best complete suite in the caller's columns, whether or not it is proven yet.
+    pub fn best_so_far(&self) -> Result<Option<(Suite, Evidence)>, Failure> {
+        let running = self.running.as_ref().map(|running| stage!(running, harvest())).transpose()?.flatten();
+        let best = self.best.iter().chain(&running).min_by_key(|found| found.suite.len());
+        Ok(best.map(|best| (self.in_callers_columns(&best.suite), best.evidence)))
+    }
+
+    fn in_callers_columns(&self, suite: &Suite) -> Suite {
+        let mut reordered = Suite::new(self.places.len());
+        suite
+            .rows()
+            .for_each(|row| reordered.push(self.places.iter().map(|place| place.map_or(0, |place| row[place]))));
+        reordered
+    }
+
+    pub fn outcome(&self) -> Result<Generated, Failure> {
+        let best = self.best.as_ref().filter(|_| self.running.is_none()).ok_or(Failure::Stopped)?;
+        let proof = match best.evidence {
+            Evidence::Exhaustive => Proof::Exhaustive,
+            Evidence::Premises => Proof::Premises,
+            Evidence::Bookkeeping => return Err(Failure::Fault("the suite was not proven".into())),
+        };
+        Ok(Generated {
+            suite: self.in_callers_columns(&best.suite),
+            method: best.method.clone(),
+            proof,
+            lower_bound: self.lower_bound(),
+        })
+    }
+}
+
+/// The place of the candidate that gives the first suite.
+fn first_candidate(shape: &Shape, candidates: &[Candidate], budget: &Budget) -> Option<usize> {
+    let total_work = |candidate: &Candidate| match candidate.way {
+        Way::Construct(_) | Way::PlugIn(_) => candidate.work,
+        _ => candidate.work + scan_work(shape, candidate.rows),
+    };
+    let allowed = if budget.is_timed() { budget.left() } else { budget.left().max(FIRST_SUITE_WORK) };
+    let best = candidates.iter().find(|candidate| total_work(candidate) <= allowed);
+    let near = |&index: &usize| best.is_none_or(|best| candidates[index].rows <= FIRST_SUITE_SLACK * best.rows);
+    (0..candidates.len())
+        .filter(near)
+        .min_by(|&a, &b| total_work(&candidates[a]).total_cmp(&total_work(&candidates[b])))
+}
+
+fn size_refusal(rows: f64, columns: usize) -> String {
+    let bytes = rows * columns as f64 * BYTES_FOR_A_CELL;
+    let memory =
+        if bytes < 1e18 { ByteSize(bytes as u64).display().si().to_string() } else { format!("{bytes:.1e} bytes") };
+    format!(
+        "the suite would have about {rows:.1e} rows of {columns} cells and need {memory} of memory, which is over the \
+         limit of {MAX_CELLS:.0e} cells; lower the strength or the number of values"
+    )
+}

@@ -1,0 +1,127 @@
+//! Weighs the methods for a shape by their formulas, and turns an effort into a budget.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::building::{SEED_WORK, seed_rows};
+use super::plug_in::Classes;
+use super::{DEFAULT_EFFORT, Limit};
+use crate::blocks::Design;
+use crate::budget::Budget;
+use crate::construct::{Planner, Recipe};
+use crate::coverage::scan_work;
+use crate::{Shape, grow};
+
+/// A construction is proven by its premises if an exhaustive check would take more work than this.
+pub(super) const AFFORDABLE_PROOF: f64 = 1.5e11;
+
+/// The budget at the default effort: this much for each tuple, up to a wait that still feels immediate.
+const WORK_FOR_A_TUPLE: f64 = 1e5;
+const IMMEDIATE: f64 = 8e8;
+
+/// A large job must wait for its proof anyway, so by default it may search for this many times as long.
+const PROOFS_OF_SEARCH: f64 = 2.0;
+
+/// Which method makes the suite that the search then shrinks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// The planner's choice.
+    #[default]
+    Auto,
+    /// The smallest construction with a size formula.
+    Construct,
+    /// Linear blocks with a packed residue.
+    Blocks,
+    /// Column-by-column growth.
+    Grow,
+    /// Seed arrays for classes of parameters, plugged into a meta array.
+    PlugIn,
+}
+
+impl Method {
+    pub const NAMES: [(&'static str, Self); 5] = [
+        ("auto", Self::Auto),
+        ("construct", Self::Construct),
+        ("blocks", Self::Blocks),
+        ("grow", Self::Grow),
+        ("plug-in", Self::PlugIn),
+    ];
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Way {
+    Construct(Arc<Recipe>),
+    Blocks(Design),
+    Grow,
+    PlugIn(Classes),
+}
+
+/// A way to a complete suite, with its expected size and the least work that it needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Candidate {
+    pub way: Way,
+    pub rows: f64,
+    pub work: f64,
+}
+
+/// The candidates for a shape whose sizes descend, the smallest first.
+pub(super) fn candidates(shape: &Shape, method: Method) -> Vec<Candidate> {
+    let allows = |wanted| method == wanted || method == Method::Auto;
+    let mut candidates = basic_candidates(shape, &allows);
+    if allows(Method::PlugIn) {
+        let to_beat = candidates.iter().map(|candidate| candidate.rows).fold(f64::INFINITY, f64::min);
+        candidates.extend(Classes::plan(shape, to_beat));
+    }
+    candidates.retain(|candidate| candidate.rows.is_finite() && candidate.work.is_finite());
+    candidates.sort_by(|a, b| a.rows.total_cmp(&b.rows));
+    candidates
+}
+
+/// All but plug-in, which is planned in terms of these.
+pub(super) fn basic_candidates(shape: &Shape, allows: &dyn Fn(Method) -> bool) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    if allows(Method::Construct) {
+        let (exact, searched) = (Planner::exact().plan(shape), Planner::new(&seed_rows).plan(shape));
+        for recipe in [(searched.rows < exact.rows).then_some(searched), Some(exact)].into_iter().flatten() {
+            let work = 10.0 * recipe.rows * shape.columns() as f64 + recipe.searched_seeds().len() as f64 * SEED_WORK;
+            candidates.push(Candidate { rows: recipe.rows, work, way: Way::Construct(recipe) });
+        }
+    }
+    if allows(Method::Grow) {
+        let (rows, work) = grow::estimate(shape);
+        candidates.push(Candidate { way: Way::Grow, rows, work: 2.0 * work });
+    }
+    if allows(Method::Blocks) {
+        // The runner-up is worth a try when there is time, since the formula can be off by a few rows.
+        for design in
+            Design::all(shape).into_iter().filter(|design| design.is_competitive() || !allows(Method::Auto)).take(2)
+        {
+            candidates.push(Candidate { way: Way::Blocks(design), rows: design.rows, work: design.least_work });
+        }
+    }
+    candidates
+}
+
+pub(super) fn budget(shape: &Shape, limit: Limit) -> Budget {
+    // The rows are not known yet, and those of a random array are near enough.
+    let rows =
+        shape.lower_bound().max(shape.mean_combinations(shape.strength) * libm::log(shape.tuples() as f64) / 2.5);
+    match limit {
+        Limit::Effort(0) => Budget::of_work(0.0),
+        Limit::Effort(effort) => {
+            let scale = libm::exp2(f64::from(effort) - f64::from(DEFAULT_EFFORT));
+            let small = (WORK_FOR_A_TUPLE * shape.tuples() as f64).min(IMMEDIATE);
+            let large = PROOFS_OF_SEARCH * scan_work(shape, rows).min(AFFORDABLE_PROOF);
+            Budget::of_work((small * scale * scale).max(large * scale))
+        }
+        Limit::Time(limit) => {
+            // The caller still has to write the suite.
+            let writing = Duration::from_nanos((25.0 * rows * shape.columns() as f64) as u64).min(limit / 4);
+            let margin = (limit / 50).min(Duration::from_secs(2)) + Duration::from_millis(15);
+            Budget::of_time(limit.saturating_sub(writing + margin))
+        }
+    }
+}

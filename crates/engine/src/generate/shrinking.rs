@@ -1,0 +1,61 @@
+//! The stage that shrinks complete suites by local search.
+
+use serde::{Deserialize, Serialize};
+use tway_jobs::{Failure, Outputs};
+
+use super::{Evidence, Found, Next, Stage, Step};
+use crate::Shape;
+use crate::budget::Budget;
+use crate::search::{Shrink, Shrinker, Style, Targets, Wanted};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Shrinking {
+    shrinker: Shrinker,
+    /// The method behind each start.
+    methods: Vec<String>,
+}
+
+impl Shrinking {
+    /// Whether a search of a suite of this size would get past its setup with work to spare.
+    pub fn is_affordable(shape: &Shape, rows: f64, budget: &Budget, leave: f64) -> bool {
+        let tables = rows * (shape.sizes.iter().sum::<usize>() as f64 / 8.0 + 16.0 * shape.columns() as f64);
+        tables < 5e8 && 2.0 * Targets::setup_work(shape, rows) * (budget.lanes() as f64) < budget.left() - leave
+    }
+
+    /// `None` if there is nothing to do.
+    pub fn new(shape: &Shape, starts: &[&Found], seed: u64, budget: &Budget, leave: f64) -> Option<Self> {
+        let shrink = Shrink {
+            targets: Targets::new(&shape.sizes, Wanted::Strength(shape.strength)),
+            enough: shape.lower_bound() as usize,
+            style: Style::WARM,
+        };
+        let (suites, methods): (Vec<_>, _) =
+            starts.iter().map(|start| (start.suite.clone(), start.method.clone())).unzip();
+        let shrinker = (!starts.is_empty()).then(|| Shrinker::new(shrink, &suites, seed, budget, leave))?;
+        (!shrinker.is_done()).then_some(Self { shrinker, methods })
+    }
+}
+
+impl Stage for Shrinking {
+    fn step(&self) -> Step {
+        self.shrinker.step("shrink")
+    }
+
+    fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Next, Failure> {
+        self.shrinker.absorb(outputs, budget)?;
+        Ok(if self.shrinker.is_done() { Next::Done(self.harvest()?) } else { Next::Again })
+    }
+
+    fn rows(&self) -> Option<usize> {
+        self.shrinker.rows()
+    }
+
+    fn harvest(&self) -> Result<Option<Found>, Failure> {
+        let Some((suite, origin)) = self.shrinker.best.clone() else { return Ok(None) };
+        Ok(Some(Found {
+            suite,
+            method: format!("{}, then local search", self.methods[origin]),
+            evidence: Evidence::Bookkeeping,
+        }))
+    }
+}

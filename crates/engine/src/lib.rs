@@ -1,0 +1,57 @@
+//! Covering arrays: the coverage kernel, constructions and searches, as jobs of pure tasks.
+//!
+//! The engine has no I/O, threads or clock. The same request always gives the same suite, unless it sets a time limit.
+//!
+//! ```
+//! use tway_engine::Options;
+//! use tway_model::Problem;
+//!
+//! let generated = tway_engine::generate(Problem::plain(vec![3; 4], 2), Options::default())?;
+//! assert_eq!(generated.suite.len(), 9);
+//! # Ok::<(), tway_jobs::Failure>(())
+//! ```
+
+mod bits;
+mod blocks;
+mod budget;
+mod construct;
+mod coverage;
+mod field;
+mod generate;
+mod grow;
+#[cfg(test)]
+mod naive;
+mod pack;
+mod rng;
+mod search;
+mod shape;
+mod tuples;
+mod verify;
+
+use tway_jobs::{Control, Failure, Job, Registry};
+use tway_model::Problem;
+
+pub use generate::{DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Proof};
+pub use shape::MAX_STRENGTH;
+use shape::Shape;
+pub use verify::{Coverage, MAX_LISTED, Verify, VerifyRequest};
+
+/// Makes a proven suite on this thread. For more threads or a time limit, run [`Generate`] with a driver.
+pub fn generate(problem: Problem, options: Options) -> Result<Generated, Failure> {
+    if matches!(options.limit, Limit::Time(_)) {
+        return Err(Failure::Invalid("a time limit needs a driver with a clock".into()));
+    }
+    tway_jobs::run_inline(Generate::start(GenerateRequest { problem, options })?, &Control::detached())
+}
+
+/// Adds the engine's jobs and tasks to those that a driver knows.
+pub fn register(registry: Registry) -> Registry {
+    (registry.with_job::<Generate>().with_job::<Verify>())
+        .with_work::<blocks::Sweep>()
+        .with_work::<construct::Assemble>()
+        .with_work::<coverage::Scan>()
+        .with_work::<generate::Plug>()
+        .with_work::<generate::SeedSearch>()
+        .with_work::<grow::Grow>()
+        .with_work::<search::Shrink>()
+}

@@ -1,0 +1,21 @@
+//! Shrinking by local search: remove the row that alone covers least, then repair the suite one cell at a time.
+//!
+//! There is no counter for each tuple. Each cell has a *loss*, the weight of the tuples through it that only its row
+//! covers, and a change of a cell lists just the tuples whose count crosses 0, 1 or 2.
+
+mod agreement;
+mod grid;
+mod history;
+mod lanes;
+mod ledger;
+mod listed;
+mod repair;
+mod targets;
+mod uncovered;
+
+pub(crate) use lanes::{Shrink, Shrinker};
+pub(crate) use repair::Style;
+pub(crate) use targets::{Targets, Wanted};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,86 @@
+use itertools::Itertools;
+use tway_jobs::Control;
+
+use super::ledger::Ledger;
+use super::repair::{Paused, Repair};
+use super::*;
+use crate::rng::Rng;
+use crate::tuples::Literal;
+use crate::{Shape, bits, naive};
+use tway_model::Suite;
+
+/// Counts the holders of each wanted tuple one by one, and compares the losses and the uncovered tuples.
+fn assert_books_balance(ledger: &Ledger, wanted: &[Vec<Literal>]) {
+    let grid = &ledger.grid;
+    let mut loss = vec![vec![0; grid.columns()]; grid.rows()];
+    let mut uncovered = Vec::new();
+    for tuple in wanted {
+        let cells = tuple.iter().map(|&literal| grid.literals.split(literal)).collect_vec();
+        let holders = grid.suite().rows().positions(|row| cells.iter().all(|&(column, value)| row[column] == value));
+        match holders.collect_vec()[..] {
+            [] => uncovered.push((tuple.clone(), ledger.weights.of(tuple))),
+            [row] => cells.iter().for_each(|&(column, _)| loss[row][column] += ledger.weights.of(tuple)),
+            _ => {}
+        }
+    }
+    let gaps = ledger.uncovered.gaps.iter().map(|gap| (gap.tuple.iter().copied().sorted().collect_vec(), gap.weight));
+    assert_eq!(gaps.sorted().collect_vec(), uncovered);
+    assert!((0..grid.rows()).all(|row| ledger.losses(row) == loss[row]));
+}
+
+/// Shrinks a complete suite in several tasks, and checks the books and the result after each.
+fn assert_search_is_exact(targets: &Targets, wanted: &[Vec<Literal>], start: &Suite, work: u64) {
+    let control = &Control::detached();
+    let (mut paused, mut smallest) = (Paused::new(start.clone(), 1), start.len());
+    for _ in 0..3 {
+        let mut repair = Repair::resume(targets, paused, Style::WEIGHTED, control).unwrap();
+        repair.run(repair.ledger.work + work, 1, control).unwrap();
+        assert_books_balance(&repair.ledger, wanted);
+        repair.ledger.forget();
+        assert_books_balance(&repair.ledger, wanted);
+        let complete;
+        (paused, complete) = repair.pause();
+        if let Some(suite) = complete {
+            let holds = |row: &[u16], tuple: &[Literal]| {
+                tuple.iter().map(|&l| targets.literals().split(l)).all(|(c, v)| row[c] == v)
+            };
+            assert!(wanted.iter().all(|tuple| suite.rows().any(|row| holds(row, tuple))));
+            smallest = suite.len();
+        }
+    }
+    assert!(smallest < start.len());
+}
+
+/// A complete suite with rows to spare.
+fn loose_suite(shape: &Shape, rng: &mut Rng) -> Suite {
+    let mut suite = naive::random_suite(rng, &shape.sizes, 3);
+    while !naive::missing(shape, &suite).is_empty() {
+        suite.append(&naive::random_suite(rng, &shape.sizes, suite.len()));
+    }
+    suite
+}
+
+#[test]
+fn the_books_balance_at_every_strength() {
+    bits::at_every_level(|| {
+        let mut rng = Rng::new(1);
+        let wide = [Shape::uniform(2, 3, 70), Shape { sizes: [vec![1; 56], vec![2; 12]].concat(), strength: 3 }];
+        let random = (0..12).map(|case| naive::random_shape(&mut rng, 1 + case % 6, 7, 3)).collect_vec();
+        for shape in random.iter().chain(&wide) {
+            let wanted = naive::missing(shape, &Suite::new(shape.columns()));
+            let targets = Targets::new(&shape.sizes, Wanted::Strength(shape.strength));
+            assert_search_is_exact(&targets, &wanted, &loose_suite(shape, &mut rng), 1_000_000);
+        }
+    });
+}
+
+#[test]
+fn the_books_balance_for_listed_tuples() {
+    let mut rng = Rng::new(2);
+    for strength in 2..=4 {
+        let shape = Shape::uniform(strength, 3, 7);
+        let wanted = naive::missing(&shape, &naive::random_suite(&mut rng, &shape.sizes, 8));
+        let targets = Targets::new(&shape.sizes, Wanted::Listed(wanted.iter().map(Vec::as_slice).collect()));
+        assert_search_is_exact(&targets, &wanted, &loose_suite(&shape, &mut rng), 1_000_000);
+    }
+}

@@ -1,0 +1,93 @@
+//! Suites as JSON: `{"version": 1, "rows": [{"os": "linux", "lto": true}]}`, or the bare list of rows.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::RowLayout;
+use super::resolve::Resolver;
+use crate::{EMPTY, Error, Model, Source, Suite, Value, ValueKind};
+
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+struct File<'a> {
+    version: Option<u32>,
+    #[serde(borrow)]
+    rows: Vec<&'a RawValue>,
+}
+
+/// Borrowed where it has no escapes.
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+pub(super) fn is_meant(text: &str) -> bool {
+    let mut signs = text.chars().filter(|c| !c.is_whitespace());
+    matches!((signs.next(), signs.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | ']')))
+}
+
+pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
+    let file = if source.text.trim_start().starts_with('[') {
+        serde_json::from_str(&source.text).map(|rows| File { version: None, rows })
+    } else {
+        serde_json::from_str(&source.text)
+    };
+    let file =
+        file.map_err(|error| Error::new(&source.name, Some(error.line()), format!("not a JSON suite: {error}")))?;
+    if let Some(version) = file.version.filter(|&version| version > VERSION) {
+        return Err(source.error(format!("this suite has format version {version}; upgrade tway to read it")));
+    }
+    let error = |at: &RawValue, message: String| {
+        source.error_at(at.get().as_ptr() as usize - source.text.as_ptr() as usize, message)
+    };
+    let mut resolver = Resolver::new(model);
+    let mut suite = Suite::new(model.parameters.len());
+    let mut row = vec![EMPTY; model.parameters.len()];
+    for raw in file.rows {
+        let cells: IndexMap<Text, &RawValue> = serde_json::from_str(raw.get())
+            .map_err(|_| error(raw, r#"a row must be an object such as {"os": "linux"}"#.into()))?;
+        let columns = resolver.columns(cells.keys().map(|name| &*name.0)).map_err(|text| error(raw, text))?;
+        for (column, &cell) in columns.into_iter().zip(cells.values()) {
+            // Numbers keep their spelling, so that 3.1 and 3.10 can be different values.
+            let string = cell.get().starts_with('"').then(|| serde_json::from_str::<Text>(cell.get()).ok()).flatten();
+            row[column] = match string.as_ref().map_or(cell.get(), |text| &text.0) {
+                "null" if string.is_none() => EMPTY,
+                text => resolver.cell(column, text).map_err(|text| error(cell, text))?,
+            };
+        }
+        suite.push(row.iter().copied());
+    }
+    Ok(suite)
+}
+
+pub(super) fn write(suite: &Suite, model: &Model, out: &mut dyn Write) -> io::Result<()> {
+    let rendered: Vec<Vec<_>> = (model.parameters.iter())
+        .map(|parameter| {
+            let name = serde_json::Value::from(&*parameter.name);
+            let values = parameter.values.iter().map(Value::to_json).chain(["null".to_owned()]);
+            values.map(|value| format!("{name}:{value}")).collect()
+        })
+        .collect();
+    write!(out, "{{\"version\":{VERSION},\"rows\":[")?;
+    suite.write_rows(
+        &rendered,
+        &RowLayout { before_first: "\n{", before_later: ",\n{", between_cells: ',', after: "}" },
+        out,
+    )?;
+    writeln!(out, "\n]}}")
+}
+
+impl Value {
+    /// A JSON number or Boolean if a JSON reader would give the same text back, and otherwise a string.
+    pub fn to_json(&self) -> String {
+        let reprinted = serde_json::from_str::<serde_json::Value>(&self.text).map(|json| json.to_string());
+        if self.kind != ValueKind::Text && reprinted.is_ok_and(|text| text == self.text) {
+            self.text.clone()
+        } else {
+            serde_json::Value::from(&*self.text).to_string()
+        }
+    }
+}

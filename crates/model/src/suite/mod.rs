@@ -1,0 +1,191 @@
+//! Suites: rows of value indices, and their files.
+
+mod delimited;
+mod json;
+mod resolve;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Model, Source};
+
+/// The index of a value among those of its parameter.
+pub type Cell = u16;
+
+/// A cell without a value. It covers nothing.
+pub const EMPTY: Cell = Cell::MAX;
+
+/// One row for each test, one column for each parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Suite {
+    columns: usize,
+    cells: Vec<Cell>,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    columns: usize,
+    cells: Vec<Cell>,
+}
+
+impl TryFrom<Unchecked> for Suite {
+    type Error = &'static str;
+
+    fn try_from(Unchecked { columns, cells }: Unchecked) -> Result<Self, Self::Error> {
+        let whole_rows = columns > 0 && cells.len().is_multiple_of(columns);
+        whole_rows.then_some(Self { columns, cells }).ok_or("the cells of a suite do not make whole rows")
+    }
+}
+
+impl Suite {
+    /// A suite without rows.
+    ///
+    /// # Panics
+    /// If there are no columns.
+    pub fn new(columns: usize) -> Self {
+        assert!(columns > 0, "a suite has at least one column");
+        Self { columns, cells: Vec::new() }
+    }
+
+    /// The suite whose cells are `cell(row, column)`.
+    pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> Cell) -> Self {
+        let mut suite = Self::new(columns);
+        suite.cells.reserve(rows * columns);
+        (0..rows).for_each(|row| suite.push((0..columns).map(|column| cell(row, column))));
+        suite
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.cells.len() / self.columns
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[Cell] {
+        &self.cells[row * self.columns..][..self.columns]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, row: usize) -> &mut [Cell] {
+        &mut self.cells[row * self.columns..][..self.columns]
+    }
+
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, Cell> {
+        self.cells.chunks_exact(self.columns)
+    }
+
+    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, Cell> {
+        self.cells.chunks_exact_mut(self.columns)
+    }
+
+    /// Adds a row.
+    ///
+    /// # Panics
+    /// If it does not have one cell for each column.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Cell>) {
+        let before = self.cells.len();
+        self.cells.extend(row);
+        assert_eq!(self.cells.len() - before, self.columns, "a row has one cell for each column");
+    }
+
+    /// Adds the rows of a suite with as many columns.
+    pub fn append(&mut self, other: &Self) {
+        other.rows().for_each(|row| self.push(row.iter().copied()));
+    }
+
+    pub fn swap_rows(&mut self, a: usize, b: usize) {
+        (0..self.columns).for_each(|column| self.cells.swap(a * self.columns + column, b * self.columns + column));
+    }
+
+    /// Removes a row, and moves the last one into its place.
+    pub fn swap_remove(&mut self, row: usize) {
+        let last = self.cells.len() - self.columns;
+        self.cells.copy_within(last.., row * self.columns);
+        self.cells.truncate(last);
+    }
+
+    /// The suite made of the given columns, which may repeat.
+    pub fn select(&self, columns: &[usize]) -> Self {
+        Self::from_fn(self.len(), columns.len(), |row, column| self.row(row)[columns[column]])
+    }
+
+    /// Whether there is a column for each domain size, and every cell is empty or within its domain.
+    pub fn fits(&self, sizes: &[usize]) -> bool {
+        let within = |(&cell, &size): (&Cell, &usize)| cell == EMPTY || usize::from(cell) < size;
+        self.columns == sizes.len() && self.rows().all(|row| row.iter().zip(sizes).all(within))
+    }
+
+    /// Reads a suite in any [`Format`], which is told from the content. Columns may come in any order.
+    pub fn read(source: &Source, model: &Model) -> Result<Self, Error> {
+        if json::is_meant(&source.text) { json::read(source, model) } else { delimited::read(source, model) }
+    }
+
+    /// Writes the suite with the names and values of its model.
+    pub fn write(&self, model: &Model, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Tsv => delimited::write(self, model, b'\t', out),
+            Format::Csv => delimited::write(self, model, b',', out),
+            Format::Json => json::write(self, model, out),
+        }
+    }
+
+    /// Writes each row as the rendered text of its cells, which is made once for each value and not for each cell.
+    fn write_rows(&self, rendered: &[Vec<String>], layout: &RowLayout, out: &mut dyn Write) -> io::Result<()> {
+        let mut line = String::new();
+        for (index, row) in self.rows().enumerate() {
+            line.clear();
+            line.push_str(if index == 0 { layout.before_first } else { layout.before_later });
+            for (column, (&cell, texts)) in row.iter().zip(rendered).enumerate() {
+                if column > 0 {
+                    line.push(layout.between_cells);
+                }
+                line.push_str(&texts[usize::from(cell).min(texts.len() - 1)]);
+            }
+            line.push_str(layout.after);
+            out.write_all(line.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// The punctuation around rendered cells. The last rendered text of each column is that of an empty cell.
+struct RowLayout {
+    before_first: &'static str,
+    before_later: &'static str,
+    between_cells: char,
+    after: &'static str,
+}
+
+/// A file format for suites.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Tsv,
+    Csv,
+    Json,
+}
+
+impl Format {
+    /// Each format with its name, which is also its file ending.
+    pub const NAMES: [(&'static str, Self); 3] = [("tsv", Self::Tsv), ("csv", Self::Csv), ("json", Self::Json)];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, format)| format)
+    }
+
+    /// The format that a file's ending names.
+    pub fn from_path(path: &Path) -> Option<Self> {
+        Self::from_name(path.extension()?.to_str()?)
+    }
+}

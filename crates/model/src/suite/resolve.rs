@@ -1,0 +1,108 @@
+//! From the names and values that a file spells to the columns and cells of a model.
+
+use std::collections::HashMap;
+
+use crate::error::{quoted, suggest};
+use crate::{Cell, EMPTY, Model, Parameter, ValueKind};
+
+/// Finds a text among known ones: exactly, or else by a looser spelling that only one of them has.
+struct Spellings<'a> {
+    exact: HashMap<&'a str, usize>,
+    loose: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Spellings<'a> {
+    fn new(texts: impl Iterator<Item = &'a str>) -> Self {
+        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+        for (index, text) in texts.enumerate() {
+            exact.entry(text).or_insert(index);
+            loose.entry(loosen(text)).and_modify(|only| *only = None).or_insert(Some(index));
+        }
+        Self { exact, loose }
+    }
+
+    fn find(&self, text: &str) -> Option<usize> {
+        let unguarded = || self.exact.get(text.strip_prefix('\'')?);
+        let exact = self.exact.get(text).or_else(|| self.exact.get(text.trim())).or_else(unguarded);
+        exact.copied().or_else(|| *self.loose.get(&loosen(text))?)
+    }
+}
+
+/// Undoes what editors and spreadsheets do to a cell: blanks, letter case, a leading apostrophe, `1.50` for `1.5`.
+fn loosen(text: &str) -> String {
+    let text = text.trim().trim_start_matches('\'');
+    let decimal = text.replace(',', ".");
+    match decimal.split_once('.') {
+        // `1,000` may be a thousand, so it stays as it is.
+        Some((_, fraction)) if text.contains(',') && fraction.len() == 3 => text.to_lowercase(),
+        Some(_) if decimal.parse::<f64>().is_ok() && !decimal.contains(['e', 'E']) => {
+            decimal.trim_end_matches('0').trim_end_matches('.').to_owned()
+        }
+        _ => text.to_lowercase(),
+    }
+}
+
+/// Turns the text of a file's cells into a model's columns and values. Errors are messages that still need a place.
+pub(super) struct Resolver<'a> {
+    model: &'a Model,
+    names: Spellings<'a>,
+    /// Built for a column when a quick scan of its values is not enough.
+    values: Vec<Option<Spellings<'a>>>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let names = Spellings::new(model.parameters.iter().map(|parameter| parameter.name.as_str()));
+        Self { model, names, values: model.parameters.iter().map(|_| None).collect() }
+    }
+
+    pub fn is_column(&self, name: &str) -> bool {
+        self.names.find(name).is_some()
+    }
+
+    /// The model's column for each name. Every parameter must be named once.
+    pub fn columns<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<Vec<usize>, String> {
+        let known = self.model.parameters.iter().map(|parameter| parameter.name.as_str());
+        let mut named = vec![false; self.model.parameters.len()];
+        let mut columns = Vec::new();
+        for name in names {
+            let Some(column) = self.names.find(name) else {
+                return Err(format!("unknown column {}; {}", quoted(name), suggest(name, known)));
+            };
+            if std::mem::replace(&mut named[column], true) {
+                return Err(format!("column {} occurs twice; remove one", quoted(name)));
+            }
+            columns.push(column);
+        }
+        match known.zip(named).find(|(_, named)| !named) {
+            Some((name, _)) => Err(format!("column {} is missing; every parameter needs one", quoted(name))),
+            None => Ok(columns),
+        }
+    }
+
+    pub fn cell(&mut self, column: usize, text: &str) -> Result<Cell, String> {
+        const SCANNED: usize = 8;
+        let parameter = &self.model.parameters[column];
+        let texts = parameter.values.iter().map(|value| value.text.as_str());
+        let found = (texts.clone().take(SCANNED).position(|known| known == text))
+            .or_else(|| self.values[column].get_or_insert_with(|| Spellings::new(texts.clone())).find(text))
+            .or_else(|| boolean_digit(parameter, text));
+        match found {
+            Some(index) => Ok(index as Cell),
+            None if matches!(text.trim(), "" | "*") => Ok(EMPTY),
+            None => {
+                Err(format!("unknown value {} of {}; {}", quoted(text), quoted(&parameter.name), suggest(text, texts)))
+            }
+        }
+    }
+}
+
+/// Other tools write Booleans as 0 and 1.
+fn boolean_digit(parameter: &Parameter, text: &str) -> Option<usize> {
+    let word = match text.trim() {
+        "0" => "false",
+        "1" => "true",
+        _ => return None,
+    };
+    parameter.values.iter().position(|value| value.kind == ValueKind::Boolean && value.text == word)
+}

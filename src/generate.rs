@@ -1,0 +1,92 @@
+//! `tway generate`
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::Args;
+use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Proof};
+use tway_jobs::Job;
+
+use crate::arguments::{ModelArguments, one_of};
+use crate::driver::{DriverArguments, was_interrupted};
+use crate::exit::{Answer, Trouble, tell};
+use crate::output::SuiteOutput;
+
+/// Make a small suite in which every combination of t values occurs, and prove it
+#[derive(Args)]
+pub struct Generate {
+    #[command(flatten)]
+    model: ModelArguments,
+
+    /// The same model, seed and effort give the same suite on every machine
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// How hard to look for a smaller suite; 0 takes the first complete one
+    #[arg(long, value_name = "0..9", default_value_t = DEFAULT_EFFORT,
+          value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_EFFORT)))]
+    effort: u8,
+
+    /// Search until this limit on the whole command instead, such as 30s or 8m
+    #[arg(long, value_name = "DURATION", conflicts_with = "effort", value_parser = humantime::parse_duration)]
+    time: Option<Duration>,
+
+    /// How to make the suite that the search then shrinks
+    #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true, value_parser = one_of(&Method::NAMES))]
+    method: Method,
+
+    #[command(flatten)]
+    output: SuiteOutput,
+
+    #[command(flatten)]
+    driver: DriverArguments,
+}
+
+impl Generate {
+    pub fn run(self) -> Result<Answer, Trouble> {
+        let (model, problem) = self.model.load()?;
+        let (destination, format) = self.output.open()?;
+        let (strength, limit) = (problem.strength, self.time.map_or(Limit::Effort(self.effort), Limit::Time));
+        let options = Options { seed: self.seed, limit, method: self.method };
+        let job = tway_engine::Generate::start(GenerateRequest { problem, options })?;
+        check_memory(job.memory())?;
+        let generated = self.driver.run(job, self.time)?;
+        destination.write(|out| generated.suite.write(&model, format, out))?;
+        if !self.driver.quiet {
+            tell(summary(&generated, strength));
+        }
+        Ok(Answer::Yes)
+    }
+}
+
+fn check_memory(needed: u64) -> Result<(), Trouble> {
+    const SURELY_THERE: u64 = 50_000_000;
+    if needed < SURELY_THERE {
+        return Ok(());
+    }
+    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
+    system.refresh_memory();
+    let there = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    if needed <= there || there == 0 {
+        return Ok(());
+    }
+    let (needed, there) = (ByteSize(needed).display().si(), ByteSize(there).display().si());
+    Err(Trouble::CouldNotRun(format!(
+        "this job needs about {needed} of memory, and there is {there}; lower the strength or the number of values"
+    )))
+}
+
+fn summary(generated: &Generated, strength: usize) -> String {
+    let (rows, bound) = (generated.suite.len(), generated.lower_bound);
+    let optimal = if rows as u64 == bound { ", optimal" } else { "" };
+    let proof = match generated.proof {
+        Proof::Exhaustive => format!("exhaustive check of every {strength}-way tuple"),
+        Proof::Premises => "premises of the construction checked; `tway verify` checks every tuple".to_owned(),
+    };
+    let (seconds, interrupted) =
+        (crate::STARTED.elapsed().as_secs_f64(), if was_interrupted() { ", interrupted" } else { "" });
+    format!(
+        "rows:   {rows} (lower bound {bound}{optimal})\nmethod: {}\nproof:  {proof}\ntime:   {seconds:.2} s{interrupted}",
+        generated.method
+    )
+}

@@ -1,0 +1,96 @@
+//! Where a result goes: standard output, or a file that is replaced in one step.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tempfile::NamedTempFile;
+use tway_model::suite::Format;
+
+use crate::arguments::one_of;
+use crate::exit::Trouble;
+
+#[derive(Args)]
+pub struct SuiteOutput {
+    /// Write to this file, in the format that its ending names [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// The format of the suite [default: by the file's ending, or tsv]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(&Format::NAMES))]
+    format: Option<Format>,
+}
+
+impl SuiteOutput {
+    pub fn open(&self) -> Result<(Destination, Format), Trouble> {
+        let format = self.format.or_else(|| Format::from_path(self.output.as_ref()?)).unwrap_or_default();
+        Ok((Destination::check(self.output.as_deref())?, format))
+    }
+}
+
+pub enum Destination {
+    Stdout,
+    /// A device or a pipe, which cannot be replaced.
+    Stream(PathBuf),
+    File(PathBuf),
+}
+
+impl Destination {
+    /// Finds out now whether writing will work, and leaves nothing behind.
+    pub fn check(path: Option<&Path>) -> Result<Self, Trouble> {
+        let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::Stdout) };
+        let checked = match fs::metadata(path) {
+            Ok(existing) if !existing.is_file() && !existing.is_dir() => return Ok(Self::Stream(path.to_owned())),
+            // A link stays a link, and its target is replaced.
+            Ok(_) => File::options().append(true).open(path).and_then(|_| fs::canonicalize(path)),
+            Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => {
+                Err(io::ErrorKind::IsADirectory.into())
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => std::path::absolute(path),
+            Err(error) => Err(error),
+        };
+        checked.and_then(|path| beside(&path).map(|_| Self::File(path))).map_err(|error| {
+            Trouble::BadInput(format!(
+                "cannot write {}: {}; name a file in a writable folder",
+                path.display(),
+                error.kind()
+            ))
+        })
+    }
+
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Trouble> {
+        let fill = |out: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, out);
+            content(&mut out).and_then(|()| out.flush())
+        };
+        let (written, name) = match self {
+            Self::Stdout => (fill(&mut io::stdout().lock()), Path::new("to standard output")),
+            Self::Stream(path) => (File::create(path).and_then(|mut stream| fill(&mut stream)), path.as_path()),
+            Self::File(path) => (replace(path, fill), path.as_path()),
+        };
+        match written {
+            // The reader has had enough, as `head` does.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => {
+                written.map_err(|error| Trouble::CouldNotRun(format!("cannot write {}: {error}", name.display())))
+            }
+        }
+    }
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut temporary = beside(path)?;
+    fill(&mut temporary)?;
+    if let Ok(existing) = fs::metadata(path) {
+        temporary.as_file().set_permissions(existing.permissions())?;
+    }
+    temporary.as_file().sync_data()?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+/// A temporary file in the same folder, with the permissions of an ordinary new file.
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".tway").make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
+}
