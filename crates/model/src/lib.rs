@@ -6,15 +6,21 @@
 //! # Ok::<(), tway_model::Error>(())
 //! ```
 
+#![expect(dead_code, unused_imports, reason = "the remaining readers use them")]
+
 mod error;
+pub mod expr;
 mod formats;
+mod lower;
 mod model;
 pub mod problem;
 mod source;
 pub mod suite;
 
 pub use error::Error;
-pub use model::{MAX_PARAMETERS, MAX_VALUES, Model, Parameter, Value, ValueKind};
+pub use model::{
+    Component, Constraint, MAX_PARAMETERS, MAX_TOTAL_VALUES, MAX_VALUES, Model, Parameter, Seeding, Value, ValueKind,
+};
 pub use problem::Problem;
-pub use source::Source;
+pub use source::{LineIndex, Source};
 pub use suite::{Cell, EMPTY, Suite};

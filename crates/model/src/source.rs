@@ -47,13 +47,40 @@ impl Source {
         Error::new(&self.name, Some(line_at(self.text.as_bytes(), offset)), message)
     }
 
+    pub fn error_on(&self, line: usize, message: impl Into<String>) -> Error {
+        Error::new(&self.name, Some(line), message)
+    }
+
+    /// Each line with its number, whatever ends it.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(self.text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r')))
+    }
+
+    /// For finding the lines of many byte offsets.
+    pub fn line_index(&self) -> LineIndex {
+        LineIndex(line_ends(self.text.as_bytes()).collect())
+    }
+
     /// An error about the whole text.
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(&self.name, None, message)
     }
 }
 
+/// Where the lines of a text end.
+pub struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    /// The number of the line that holds a byte offset.
+    pub fn at(&self, offset: usize) -> usize {
+        1 + self.0.partition_point(|&end| end < offset)
+    }
+}
+
+fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    (0..bytes.len()).filter(|&at| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')))
+}
+
 fn line_at(bytes: &[u8], offset: usize) -> usize {
-    let ends_line = |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-    1 + (0..offset.min(bytes.len())).filter(ends_line).count()
+    1 + line_ends(bytes).take_while(|&end| end < offset).count()
 }

@@ -14,6 +14,8 @@ use crate::{Error, MAX_PARAMETERS, MAX_VALUES, Model, Parameter, Source, Value, 
 struct File {
     strength: Option<usize>,
     #[serde(default)]
+    constraints: Vec<Spanned<String>>,
+    #[serde(default)]
     parameters: IndexMap<String, Spanned<Vec<Spanned<toml::Value>>>>,
 }
 
@@ -27,7 +29,13 @@ pub(crate) fn read(source: &Source) -> Result<Model, Error> {
         return Err(source.error(format!("the model is over the limit of {MAX_PARAMETERS} parameters")));
     }
     let parameters = file.parameters.into_iter().map(|(name, values)| parameter(source, name, &values));
-    Ok(Model { parameters: parameters.collect::<Result<_, _>>()?, strength: file.strength })
+    let (mut draft, lines) = (super::draft::Draft::new(source), source.line_index());
+    draft.model =
+        Model { parameters: parameters.collect::<Result<_, _>>()?, strength: file.strength, ..Model::default() };
+    let written: Vec<_> =
+        file.constraints.iter().map(|text| (lines.at(text.span().start), &**text.get_ref())).collect();
+    draft.compile(&written, crate::expr::Dialect::Native)?;
+    draft.finish()
 }
 
 fn parameter(source: &Source, name: String, list: &Spanned<Vec<Spanned<toml::Value>>>) -> Result<Parameter, Error> {

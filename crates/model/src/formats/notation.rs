@@ -1,10 +1,7 @@
 //! Exponent notation: `4^15 3^17` is 15 parameters of 4 values and 17 of 3.
 
 use crate::error::quoted;
-use crate::{Error, MAX_PARAMETERS, MAX_VALUES, Model, Parameter, Value, ValueKind};
-
-/// A few characters could otherwise ask for terabytes of value names.
-const MAX_TOTAL_VALUES: usize = 20_000_000;
+use crate::{Error, MAX_PARAMETERS, MAX_TOTAL_VALUES, MAX_VALUES, Model, Parameter, Value, ValueKind};
 
 /// Whether a command-line argument is an attempt at notation rather than a path.
 pub(crate) fn is_meant(argument: &str) -> bool {

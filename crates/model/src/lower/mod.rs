@@ -1,0 +1,73 @@
+//! From a model to the problem that the engine solves.
+
+mod circuit;
+mod logic;
+
+use std::collections::BTreeSet;
+
+use crate::expr::Expr;
+use crate::problem::{self, Group, Logic, Seed};
+use crate::{Cell, Component, Error, Model, Problem, Seeding, Value, ValueKind};
+
+impl Model {
+    /// What the engine must solve. The strength is the one asked for, the model's own, or 2 where there are pairs.
+    pub fn problem(&self, strength: Option<usize>) -> Result<Problem, Error> {
+        let strength = strength.or(self.strength).unwrap_or(self.parameters.len().min(2));
+        let logic = self.lower(self.constraints.iter().map(|constraint| &constraint.expr)).map_err(|number| {
+            self.constraints[number].error("this constraint has too many cases; narrow its ranges, or split it up")
+        })?;
+        let weighted = self.parameters.iter().enumerate().filter(|(_, p)| p.values.iter().any(|v| v.weight != 1));
+        Ok(Problem {
+            sizes: self.sizes(),
+            strength,
+            left_out: self.strengths.iter().filter(|(_, own)| **own < strength).map(|(&column, _)| column).collect(),
+            groups: self.groups.iter().cloned().chain(self.groups_by_own_strength(strength)).collect(),
+            components: self.components.iter().map(|component| component.lowered(strength)).collect(),
+            logic,
+            absent: self.cells_where(|value| value.kind == ValueKind::Absent),
+            negative: self.cells_where(|value| value.negative),
+            weights: weighted.map(|(column, p)| (column, p.values.iter().map(|v| v.weight).collect())).collect(),
+        })
+    }
+
+    /// A circuit with a rule for each of these conditions on the parameters, or the number of one that is too large.
+    pub fn lower<'a>(&'a self, conditions: impl Iterator<Item = &'a Expr>) -> Result<Logic, usize> {
+        logic::lower(&self.parameters, conditions)
+    }
+
+    /// A set of k parameters is covered if each has a strength of at least k.
+    fn groups_by_own_strength(&self, default: usize) -> impl Iterator<Item = Group> {
+        let others: BTreeSet<_> = self.strengths.values().copied().filter(|&own| own != default && own > 0).collect();
+        others.into_iter().filter_map(move |own| {
+            let reaches = |column: &usize| self.strengths.get(column).copied().unwrap_or(default) >= own;
+            let columns: Vec<_> = (0..self.parameters.len()).filter(reaches).collect();
+            (own < default || own <= columns.len()).then(|| Group { strength: own.min(columns.len()), columns })
+        })
+    }
+
+    fn cells_where(&self, matches: impl Fn(&Value) -> bool) -> Vec<(usize, Cell)> {
+        let mut cells = Vec::new();
+        for (column, parameter) in self.parameters.iter().enumerate() {
+            cells.extend(
+                (0..Cell::MAX)
+                    .zip(&parameter.values)
+                    .filter(|(_, value)| matches(value))
+                    .map(|(cell, _)| (column, cell)),
+            );
+        }
+        cells
+    }
+}
+
+impl Component {
+    fn lowered(&self, outer_strength: usize) -> problem::Component {
+        let strength = if let Seeding::Strength(own) = self.seeding { own } else { outer_strength };
+        let seed = match &self.seeding {
+            Seeding::Tests(suite) => Seed::Tests(suite.clone()),
+            Seeding::All => Seed::Strength(self.units()),
+            Seeding::Inherited | Seeding::Strength(_) => Seed::Strength(strength.min(self.units())),
+        };
+        let inner = self.inner.iter().map(|inner| inner.lowered(strength)).collect();
+        problem::Component { name: self.name.clone(), columns: self.columns.clone(), seed, inner }
+    }
+}

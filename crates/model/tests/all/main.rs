@@ -1,0 +1,6 @@
+//! Models and suites through the crate's public interface.
+
+mod expressions;
+mod models;
+mod suites;
+mod support;
