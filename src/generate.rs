@@ -1,16 +1,19 @@
 //! `tway generate`
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Proof};
+use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options};
 use tway_jobs::Job;
+use tway_model::{Source, Suite};
 
 use crate::arguments::{ModelArguments, one_of};
-use crate::driver::{DriverArguments, was_interrupted};
+use crate::driver::DriverArguments;
 use crate::exit::{Answer, Trouble, tell};
 use crate::output::SuiteOutput;
+use crate::summary;
 
 /// Make a small suite in which every combination of t values occurs, and prove it
 #[derive(Args)]
@@ -35,6 +38,14 @@ pub struct Generate {
     #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true, value_parser = one_of(&Method::NAMES))]
     method: Method,
 
+    /// Keep the rows of this suite, fill their empty cells, and add as few rows as possible
+    #[arg(long, value_name = "SUITE")]
+    extend: Option<PathBuf>,
+
+    /// Cover as much as possible in at most this many rows
+    #[arg(long, value_name = "N")]
+    rows: Option<usize>,
+
     #[command(flatten)]
     output: SuiteOutput,
 
@@ -46,14 +57,19 @@ impl Generate {
     pub fn run(self) -> Result<Answer, Trouble> {
         let (model, problem) = self.model.load()?;
         let (destination, format) = self.output.open()?;
-        let (strength, limit) = (problem.strength, self.time.map_or(Limit::Effort(self.effort), Limit::Time));
+        let given = match &self.extend {
+            Some(path) => Some(Suite::read(&Source::read(path)?, &model)?),
+            None => model.tests.clone(),
+        };
+        let limit = self.time.map_or(Limit::Effort(self.effort), Limit::Time);
         let options = Options { seed: self.seed, limit, method: self.method };
-        let job = tway_engine::Generate::start(GenerateRequest { problem, options })?;
+        let request = GenerateRequest { given, max_rows: self.rows, ..GenerateRequest::new(problem, options) };
+        let job = tway_engine::Generate::start(request)?;
         check_memory(job.memory())?;
-        let generated = self.driver.run(job, self.time)?;
+        let generated = summary::accepted(self.driver.run(job, self.time)?, &model)?;
         destination.write(|out| generated.suite.write(&model, format, out))?;
         if !self.driver.quiet {
-            tell(summary(&generated, strength));
+            tell(summary::summary(&generated, &model));
         }
         Ok(Answer::Yes)
     }
@@ -74,19 +90,4 @@ fn check_memory(needed: u64) -> Result<(), Trouble> {
     Err(Trouble::CouldNotRun(format!(
         "this job needs about {needed} of memory, and there is {there}; lower the strength or the number of values"
     )))
-}
-
-fn summary(generated: &Generated, strength: usize) -> String {
-    let (rows, bound) = (generated.suite.len(), generated.lower_bound);
-    let optimal = if rows as u64 == bound { ", optimal" } else { "" };
-    let proof = match generated.proof {
-        Proof::Exhaustive => format!("exhaustive check of every {strength}-way tuple"),
-        Proof::Premises => "premises of the construction checked; `tway verify` checks every tuple".to_owned(),
-    };
-    let (seconds, interrupted) =
-        (crate::STARTED.elapsed().as_secs_f64(), if was_interrupted() { ", interrupted" } else { "" });
-    format!(
-        "rows:   {rows} (lower bound {bound}{optimal})\nmethod: {}\nproof:  {proof}\ntime:   {seconds:.2} s{interrupted}",
-        generated.method
-    )
 }

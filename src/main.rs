@@ -1,12 +1,15 @@
 //! The command line: a module for each subcommand, and no logic of its own.
 
 mod arguments;
+mod coverage_report;
 mod driver;
 mod exit;
 mod generate;
 mod output;
 mod progress;
+mod summary;
 mod verify;
+mod wording;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;

@@ -77,6 +77,12 @@ pub(crate) fn has(words: &[u64], bit: usize) -> bool {
     words[bit / 64] >> (bit % 64) & 1 != 0
 }
 
+/// The 64 bits from `first` on. The set must reach a word beyond them.
+#[inline(always)]
+pub(crate) fn window(words: &[u64], first: usize) -> u64 {
+    ((u128::from(words[first / 64 + 1]) << 64 | u128::from(words[first / 64])) >> (first % 64)) as u64
+}
+
 #[inline(always)]
 pub(crate) fn set(words: &mut [u64], bit: usize) {
     words[bit / 64] |= 1 << (bit % 64);
@@ -85,6 +91,13 @@ pub(crate) fn set(words: &mut [u64], bit: usize) {
 #[inline(always)]
 pub(crate) fn clear(words: &mut [u64], bit: usize) {
     words[bit / 64] &= !(1 << (bit % 64));
+}
+
+/// The set of some positions.
+pub(crate) fn from_ones(positions: &[usize], words: usize) -> Vec<u64> {
+    let mut bits = vec![0; words];
+    positions.iter().for_each(|&position| set(&mut bits, position));
+    bits
 }
 
 /// The positions of the set bits of a word, from the lowest.

@@ -53,6 +53,13 @@ impl Budget {
         self.time.is_some()
     }
 
+    /// The budget that the last round took, under a time limit. Without one, such overheads are not counted.
+    pub fn of_last_round(&self) -> f64 {
+        self.time
+            .as_ref()
+            .map_or(0.0, |time| time.last_round.as_nanos() as f64 * time.counted_slots.unwrap_or(1) as f64)
+    }
+
     /// How many searches to run side by side.
     pub fn lanes(&self) -> usize {
         self.time.as_ref().map_or(FIXED_LANES, |time| time.slots.min(MAX_LANES))

@@ -18,30 +18,39 @@ mod construct;
 mod coverage;
 mod field;
 mod generate;
+mod goal;
 mod grow;
+mod logic;
 #[cfg(test)]
 mod naive;
 mod pack;
 mod rng;
 mod search;
 mod shape;
+mod structure;
 mod tuples;
 mod verify;
 
 use tway_jobs::{Control, Failure, Job, Registry};
 use tway_model::Problem;
 
-pub use generate::{DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Proof};
+pub use generate::{
+    DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
+};
 pub use shape::MAX_STRENGTH;
 use shape::Shape;
-pub use verify::{Coverage, MAX_LISTED, Verify, VerifyRequest};
+pub use structure::{Breach, InvalidRow};
+pub use verify::{Coverage, Level, MAX_LISTED, Scope, Verify, VerifyRequest};
 
 /// Makes a proven suite on this thread. For more threads or a time limit, run [`Generate`] with a driver.
 pub fn generate(problem: Problem, options: Options) -> Result<Generated, Failure> {
     if matches!(options.limit, Limit::Time(_)) {
         return Err(Failure::Invalid("a time limit needs a driver with a clock".into()));
     }
-    tway_jobs::run_inline(Generate::start(GenerateRequest { problem, options })?, &Control::detached())
+    match tway_jobs::run_inline(Generate::start(GenerateRequest::new(problem, options))?, &Control::detached())? {
+        Outcome::Suite(generated) => Ok(*generated),
+        _ => Err(Failure::Invalid("no row satisfies the constraints".into())),
+    }
 }
 
 /// Adds the engine's jobs and tasks to those that a driver knows.
@@ -51,7 +60,10 @@ pub fn register(registry: Registry) -> Registry {
         .with_work::<construct::Assemble>()
         .with_work::<coverage::Scan>()
         .with_work::<generate::Plug>()
-        .with_work::<generate::SeedSearch>()
+        .with_work::<generate::SolvePart>()
+        .with_work::<logic::Analyse>()
+        .with_work::<logic::Screen>()
+        .with_work::<search::Finish>()
         .with_work::<grow::Grow>()
         .with_work::<search::Shrink>()
 }

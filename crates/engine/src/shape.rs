@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tway_jobs::Failure;
+use tway_model::problem::Group;
 use tway_model::{MAX_PARAMETERS, MAX_VALUES, Problem};
 
 /// Higher strengths work up to here, but are tuned only up to 6.
@@ -26,7 +27,11 @@ impl Shape {
         shape.validate().map(|()| shape)
     }
 
-    #[cfg(test)]
+    pub fn of_group(sizes: &[usize], group: &Group) -> Self {
+        let sizes: Vec<_> = group.columns.iter().map(|&column| sizes[column]).collect();
+        Self { strength: group.strength.min(sizes.len()), sizes }
+    }
+
     pub fn problem(&self) -> Problem {
         Problem::plain(self.sizes.clone(), self.strength)
     }

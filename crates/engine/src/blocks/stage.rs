@@ -14,8 +14,9 @@ use crate::budget::Budget;
 use crate::construct::{cut_down, fuse};
 use crate::coverage::Scan;
 use crate::generate::{Evidence, Found, Next, Stage, Step};
+use crate::goal::Goal;
 use crate::rng::{Rng, mix};
-use crate::search::{Shrink, Shrinker, Style, Targets, Wanted};
+use crate::search::{Shrink, Shrinker, Style, Targets};
 
 /// Changes made side by side can spoil each other, so a round touches only this fraction of the columns.
 const ROUNDS_IN_A_SWEEP: usize = 16;
@@ -166,7 +167,7 @@ impl Stage for BlockSearch {
                 if residue.count == 0 {
                     return Ok(Next::Done(Some(self.found(Suite::clone(&base), 0))));
                 }
-                let targets = Targets::new(&self.shape.sizes, Wanted::Listed(residue.listed));
+                let targets = Targets::new(Goal::plain(&self.shape).into(), Some(residue.listed));
                 let shrink = Shrink { targets, enough: 1, style: Style::WEIGHTED };
                 self.phase = Phase::Pack { base, shrinker: Shrinker::new(shrink, &[], self.seed, budget, self.leave) };
             }
@@ -187,7 +188,7 @@ impl Stage for BlockSearch {
     fn harvest(&self) -> Result<Option<Found>, Failure> {
         let Phase::Pack { base, shrinker } = &self.phase else { return Ok(None) };
         let targets = &shrinker.shrink.targets;
-        let (Some((extra, _)), Wanted::Listed(residue)) = (&shrinker.best, &targets.wanted) else { return Ok(None) };
+        let (Some((extra, _)), Some(residue)) = (&shrinker.best, &targets.listed) else { return Ok(None) };
         if !crate::coverage::holds_all(extra, targets.literals(), residue) {
             return Err(Failure::Fault("the packed rows miss a tuple of the residue".into()));
         }

@@ -6,6 +6,7 @@
 mod layout;
 mod pairs;
 mod ranges;
+mod sinks;
 mod tables;
 mod walk;
 
@@ -13,65 +14,61 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Batch, Control, Failure, Outputs, Work};
-use tway_model::Suite;
+use tway_model::{EMPTY, Suite};
 
 use crate::Shape;
-use crate::bits::{self, Lane};
+use crate::bits;
+use crate::logic::{Conflicts, Judge, Rules};
 use crate::tuples::{Literal, Literals, Tuples};
 use layout::Layout;
 pub(crate) use ranges::{Range, scan_work};
-
-/// Takes the missing tuples as the kernel finds them.
-trait Sink {
-    /// Each bit of `last`, counted from the literal `base`, ends a missing tuple that starts with `prefix`.
-    fn missing(&mut self, prefix: &[Literal], base: usize, last: &Lane);
-}
+use sinks::{Collector, Sieve, Sink};
 
 /// What a suite misses.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Missing {
     pub count: u128,
+    /// How many other tuples are not required. Absent values are counted here even if a row has them.
+    pub unrequired: u128,
     /// The first of them, in dictionary order.
     pub listed: Tuples,
-}
-
-/// Counts every missing tuple and keeps the first `limit`, although they arrive out of order.
-struct Collector {
-    missing: Missing,
-    limit: usize,
-    /// Known once there are enough tuples: nothing after this one is among the first.
-    cutoff: Option<Vec<Literal>>,
-}
-
-impl Sink for Collector {
-    fn missing(&mut self, prefix: &[Literal], base: usize, last: &Lane) {
-        self.missing.count += u128::from(last.0.iter().map(|word| word.count_ones()).sum::<u32>());
-        if self.limit == 0 || self.cutoff.as_ref().is_some_and(|cutoff| prefix > cutoff.as_slice()) {
-            return;
-        }
-        let listed = &mut self.missing.listed;
-        bits::ones(&last.0).for_each(|bit| listed.push(prefix.iter().copied().chain([(base + bit) as Literal])));
-        if listed.len() / 2 > self.limit {
-            listed.keep_least(self.limit);
-            self.cutoff = Some(listed.get(self.limit - 1).to_vec());
-        }
-    }
 }
 
 /// A suite to check. Each task checks a range of column sets.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Scan {
-    shape: Shape,
+    pub shape: Shape,
+    /// Which tuples are required, unless all are.
+    rules: Option<Arc<Rules>>,
     pub suite: Arc<Suite>,
     /// How many missing tuples to list.
     limit: usize,
     #[serde(skip)]
     layout: OnceLock<Layout>,
+    #[serde(skip)]
+    conflicts: OnceLock<Conflicts>,
 }
 
 impl Scan {
     pub fn new(shape: &Shape, suite: Arc<Suite>, limit: usize) -> Arc<Self> {
-        Arc::new(Self { shape: shape.clone(), suite, limit, layout: OnceLock::new() })
+        Arc::new(Self {
+            shape: shape.clone(),
+            rules: None,
+            suite,
+            limit,
+            layout: OnceLock::new(),
+            conflicts: OnceLock::new(),
+        })
+    }
+
+    /// For a suite of valid rows, in which only the tuples that such a row can hold are required.
+    pub fn under(rules: Arc<Rules>, strength: usize, mut suite: Arc<Suite>, limit: usize) -> Arc<Self> {
+        for (column, value) in rules.absent.iter().map(|&literal| rules.literals().split(literal)) {
+            Arc::make_mut(&mut suite).rows_mut().filter(|row| row[column] == value).for_each(|row| row[column] = EMPTY);
+        }
+        let (shape, rules) =
+            (Shape { sizes: rules.sizes.clone(), strength }, Some(rules).filter(|rules| !rules.is_none()));
+        Arc::new(Self { shape, rules, suite, limit, layout: OnceLock::new(), conflicts: OnceLock::new() })
     }
 
     /// An estimate of the work of all ranges together.
@@ -81,7 +78,8 @@ impl Scan {
 
     /// Ranges of about equal work that together hold every column set.
     pub fn ranges(&self) -> Vec<Range> {
-        ranges::cut(&self.shape, self.work())
+        // Under rules, ruling tuples out is most of the work, and each range has to learn that anew.
+        ranges::cut(&self.shape, if self.rules.is_some() { (20.0 * self.work()).min(1.3e9) } else { self.work() })
     }
 
     pub fn batch(self: &Arc<Self>) -> Batch {
@@ -94,6 +92,7 @@ impl Scan {
         for _ in self.ranges() {
             let part = outputs.one::<Self>()?;
             all.count += part.count;
+            all.unrequired += part.unrequired;
             all.listed.extend(part.listed.iter());
             if all.listed.len() / 2 > self.limit {
                 all.listed.keep_least(self.limit);
@@ -116,10 +115,14 @@ impl Work for Scan {
 
     fn run(&self, range: Range, control: &Control) -> Result<Missing, Failure> {
         let layout = self.layout.get_or_init(|| Layout::new(&self.shape.sizes, &self.suite));
-        let mut collector = Collector { missing: Missing::default(), limit: self.limit, cutoff: None };
-        walk::scan(layout, self.shape.strength, range, &mut collector, control)?;
-        collector.missing.listed.keep_least(self.limit);
-        Ok(collector.missing)
+        let (strength, mut collector) = (self.shape.strength, Collector::new(self.limit));
+        let Some(rules) = &self.rules else {
+            return walk::scan(layout, strength, range, &mut collector, control).map(|()| collector.finish());
+        };
+        let conflicts = self.conflicts.get_or_init(|| Conflicts::new(rules, strength));
+        let mut sieve = Sieve::new(Judge::new(rules, conflicts, 0, control), collector);
+        walk::scan(layout, strength, range, &mut sieve, control)?;
+        sieve.finish()
     }
 }
 

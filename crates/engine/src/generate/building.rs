@@ -3,20 +3,24 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tway_jobs::{Batch, Control, Failure, Outputs, Work, run_inline};
+use tway_jobs::{Batch, Failure, Outputs};
 use tway_model::Suite;
 
-use super::pipeline::Pipeline;
-use super::{Evidence, Found, Generate, Method, Next, Stage, Step};
+use super::solving::{Part, SolvePart};
+use super::{Evidence, Found, Next, Stage, Step};
 use crate::Shape;
 use crate::blocks::Design;
 use crate::budget::Budget;
 use crate::construct::{Assemble, Recipe, Spec};
+use crate::goal::Goal;
 use crate::grow::{self, Grow};
 use crate::rng::mix;
 
 /// The budget for one seed array of a construction.
 pub(super) const SEED_WORK: f64 = 1.5e9;
+
+/// With more columns, a second try could double a memory need of gigabytes.
+const TRIED_ONCE_ABOVE: usize = 4000;
 
 /// The rows that a search is expected to need for a seed array, if it can be done within its budget.
 pub(super) fn seed_rows(shape: &Shape) -> Option<f64> {
@@ -28,30 +32,11 @@ pub(super) fn seed_rows(shape: &Shape) -> Option<f64> {
     ways.filter(|&(_, work)| work < SEED_WORK / 2.0).map(|(rows, _)| rows.ceil()).reduce(f64::min)
 }
 
-/// Makes and proves a small array, all within one task.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct SeedSearch {
-    pub seed: u64,
-    pub work: f64,
-}
-
-impl Work for SeedSearch {
-    const NAME: &'static str = "seed";
-    type Task = Shape;
-    type Output = Suite;
-
-    fn run(&self, shape: Shape, control: &Control) -> Result<Suite, Failure> {
-        let budget = Budget::of_work(self.work.min(1e5 * shape.tuples() as f64));
-        let pipeline = Pipeline::new(&shape, Method::Auto, self.seed, &budget, 0.0)?;
-        Ok(run_inline(Generate { pipeline, budget }, control)?.suite)
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct Constructing {
     shape: Shape,
     recipe: Arc<Recipe>,
-    search: Arc<SeedSearch>,
+    search: Arc<SolvePart>,
     seeds: Vec<(Spec, Suite)>,
 }
 
@@ -59,7 +44,7 @@ impl Constructing {
     pub fn new(shape: &Shape, recipe: Arc<Recipe>, seed: u64, budget: &Budget) -> Self {
         let work = (budget.left() / 4.0 / recipe.searched_seeds().len().max(1) as f64)
             .clamp(SEED_WORK / 2.0, 10.0 * SEED_WORK);
-        Self { shape: shape.clone(), recipe, search: Arc::new(SeedSearch { seed, work }), seeds: Vec::new() }
+        Self { shape: shape.clone(), recipe, search: Arc::new(SolvePart { seed, work }), seeds: Vec::new() }
     }
 
     fn missing_seeds(&self) -> Vec<Spec> {
@@ -82,7 +67,10 @@ impl Stage for Constructing {
             let work = self.search.work * missing.len() as f64;
             Step::new(
                 "seeds",
-                Batch::new::<SeedSearch>(self.search.clone(), missing.into_iter().map(Spec::shape)),
+                Batch::new::<SolvePart>(
+                    self.search.clone(),
+                    missing.into_iter().map(|spec| Part::plain(&spec.shape())),
+                ),
                 work,
             )
         }
@@ -95,34 +83,52 @@ impl Stage for Constructing {
             return Ok(Next::Done(Some(Found { suite, method: self.recipe.name(), evidence: Evidence::Premises })));
         }
         budget.spend_unmeasured(self.search.work * missing.len() as f64);
-        self.seeds = missing.iter().copied().zip(outputs.take::<SeedSearch>(missing.len())?).collect();
+        self.seeds = missing
+            .iter()
+            .copied()
+            .zip(outputs.take::<SolvePart>(missing.len())?)
+            .map(|(spec, (suite, _))| (spec, suite))
+            .collect();
         Ok(Next::Again)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Growing {
-    shape: Shape,
-    seed: u64,
+    grow: Arc<Grow>,
+    seeds: Vec<u64>,
+    method: String,
+    /// For one seed.
+    work: f64,
 }
 
 impl Growing {
-    pub fn new(shape: &Shape, seed: u64) -> Self {
-        Self { shape: shape.clone(), seed }
+    /// With hints, it starts from their rows as far as those are valid.
+    pub fn new(goal: Arc<Goal>, hints: Option<Found>, seed: u64) -> Self {
+        let work = goal.shapes().map(|shape| grow::estimate(&shape).1).sum::<f64>().min(1e12);
+        // An odd and an even seed start from the same rows, shuffled and in order. Neither is always better.
+        let tries = if goal.rules.sizes.len() > TRIED_ONCE_ABOVE { 1 } else { 2 };
+        let seeds = [mix(seed, 1) | 1, mix(seed, 0) & !1][..tries].to_vec();
+        let method = hints
+            .as_ref()
+            .map_or("column-by-column growth".into(), |hints| format!("{}, mended to the constraints", hints.method));
+        Self { grow: Arc::new(Grow { goal, hints: hints.map(|hints| hints.suite) }), seeds, method, work }
     }
 }
 
 impl Stage for Growing {
-    /// An even and an odd seed, which start from the same rows in order and shuffled. Neither is always better.
     fn step(&self) -> Step {
-        let seeds = [mix(self.seed, 0) & !1, mix(self.seed, 1) | 1];
-        Step::new("grow", Batch::new::<Grow>(Grow(self.shape.clone()), seeds), 2.0 * grow::estimate(&self.shape).1)
+        Step::new(
+            "grow",
+            Batch::new::<Grow>(self.grow.clone(), self.seeds.clone()),
+            self.seeds.len() as f64 * self.work,
+        )
     }
 
     fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Next, Failure> {
-        budget.spend_unmeasured(2.0 * grow::estimate(&self.shape).1);
-        let smallest = outputs.take::<Grow>(2)?.into_iter().min_by_key(Suite::len);
-        let method = "column-by-column growth".to_owned();
+        budget.spend_unmeasured((self.seeds.len() as f64 * self.work).min(budget.left() / 2.0).max(0.0));
+        let smallest = outputs.take::<Grow>(self.seeds.len())?.into_iter().min_by_key(Suite::len);
+        let method = self.method.clone();
         Ok(Next::Done(smallest.map(|suite| Found { suite: Arc::new(suite), method, evidence: Evidence::Bookkeeping })))
     }
 }

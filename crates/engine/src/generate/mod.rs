@@ -1,128 +1,145 @@
 //! The job that makes a suite: plan, build, shrink, prove.
 
 mod building;
+mod composed;
+mod flat;
+mod general;
 mod pipeline;
 mod plan;
 mod plug_in;
 mod proving;
+mod reduction;
+mod request;
 mod shrinking;
+mod solving;
 mod stage;
-
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Clock, Failure, Job, Outputs, Round, Status};
-use tway_model::{Problem, Suite};
 
-use crate::Shape;
 use crate::budget::Budget;
-pub(crate) use building::SeedSearch;
+use crate::{Coverage, Level, Scope, Shape, structure};
+use general::General;
 use pipeline::Pipeline;
 pub use plan::Method;
 pub(crate) use plug_in::Plug;
+pub use request::{DEFAULT_EFFORT, GenerateRequest, Generated, Limit, MAX_EFFORT, Options, Outcome, Proof};
+pub(crate) use solving::SolvePart;
 pub(crate) use stage::{Evidence, Found, Next, Stage, Step};
-
-pub const DEFAULT_EFFORT: u8 = 5;
-pub const MAX_EFFORT: u8 = 9;
-
-/// When to stop looking for a smaller suite.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Limit {
-    /// Counted work, from 0 (the first complete suite) to [`MAX_EFFORT`]. The result is the same on every machine.
-    Effort(u8),
-    /// A limit on the whole job, proof included, unless the first complete suite takes longer.
-    Time(Duration),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Options {
-    pub seed: u64,
-    pub limit: Limit,
-    pub method: Method,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { seed: 0, limit: Limit::Effort(DEFAULT_EFFORT), method: Method::Auto }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GenerateRequest {
-    pub problem: Problem,
-    #[serde(default)]
-    pub options: Options,
-}
-
-/// How coverage was proven.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Proof {
-    /// Every tuple was looked for.
-    Exhaustive,
-    /// Each ingredient and each hash family of the construction was checked.
-    Premises,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Generated {
-    pub suite: Suite,
-    /// How it was made, for people.
-    pub method: String,
-    pub proof: Proof,
-    pub lower_bound: u64,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Generate {
-    pipeline: Pipeline,
+    route: Route,
     budget: Budget,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Route {
+    /// Only here can a construction be proven by its premises.
+    Plain(Shape, Box<Pipeline>),
+    General(Box<General>),
 }
 
 impl Generate {
     /// An estimate of the most memory that the job needs, in bytes.
     pub fn memory(&self) -> u64 {
-        self.pipeline.memory() as u64
+        match &self.route {
+            Route::Plain(_, pipeline) => pipeline.memory() as u64,
+            Route::General(general) => general.memory() as u64,
+        }
+    }
+
+    /// For a request that is known to be well formed.
+    fn with_budget(request: GenerateRequest, budget: Budget) -> Result<Self, Failure> {
+        let GenerateRequest { problem, options, given, max_rows, .. } = &request;
+        let as_is =
+            given.as_ref().is_none_or(|given| given.is_empty()) && max_rows.is_none() && problem.weights.is_empty();
+        let route = if as_is && structure::is_plain(problem) {
+            let shape = Shape { sizes: problem.sizes.clone(), strength: problem.strength };
+            let pipeline = Pipeline::new(&shape, options.method, options.seed, &budget, 0.0)?;
+            Route::Plain(shape, Box::new(pipeline))
+        } else {
+            Route::General(Box::new(General::new(request)))
+        };
+        Ok(Self { route, budget })
     }
 }
 
 impl Job for Generate {
     const KIND: &'static str = "generate";
     type Request = GenerateRequest;
-    type Outcome = Generated;
+    type Outcome = Outcome;
 
-    fn start(GenerateRequest { problem, options }: GenerateRequest) -> Result<Self, Failure> {
-        let shape = Shape::of(&problem)?;
-        if matches!(options.limit, Limit::Effort(effort) if effort > MAX_EFFORT) {
-            return Err(Failure::Invalid(format!("the effort must be from 0 to {MAX_EFFORT}")));
-        }
-        let budget = plan::budget(&shape, options.limit);
-        Ok(Self { pipeline: Pipeline::new(&shape, options.method, options.seed, &budget, 0.0)?, budget })
+    fn start(request: GenerateRequest) -> Result<Self, Failure> {
+        structure::validate(&request.problem)?;
+        let given = request.given.as_ref().map_or(0, |given| given.len());
+        let problem = if matches!(request.options.limit, Limit::Effort(effort) if effort > MAX_EFFORT) {
+            format!("the effort must be from 0 to {MAX_EFFORT}")
+        } else if request.given.as_ref().is_some_and(|given| !given.fits(&request.problem.sizes)) {
+            "the given rows have a column or a value that the model lacks".to_owned()
+        } else if request.max_rows.is_some_and(|rows| rows < given.max(1)) {
+            format!(
+                "the limit on rows must be at least {}",
+                if given > 0 { format!("the {given} given ones") } else { "1".into() }
+            )
+        } else {
+            let budget = plan::budget(&request.problem, request.options.limit);
+            return Self::with_budget(request, budget);
+        };
+        Err(Failure::Invalid(problem))
     }
 
     fn round(&self) -> Option<Round> {
-        self.pipeline.round(&self.budget)
+        match &self.route {
+            Route::Plain(_, pipeline) => pipeline.round(&self.budget),
+            Route::General(general) => general.round(&self.budget),
+        }
     }
 
     fn absorb(&mut self, outputs: &mut Outputs, clock: &Clock) -> Result<(), Failure> {
         self.budget.tick(clock);
-        self.pipeline.absorb(outputs, &mut self.budget)
+        match &mut self.route {
+            Route::Plain(_, pipeline) => pipeline.absorb(outputs, &mut self.budget),
+            Route::General(general) => general.absorb(outputs, &mut self.budget),
+        }
     }
 
     fn wrap_up(&mut self) -> Result<(), Failure> {
-        self.pipeline.wrap_up(&self.budget)
+        match &mut self.route {
+            Route::Plain(_, pipeline) => pipeline.wrap_up(&self.budget),
+            Route::General(general) => general.wrap_up(),
+        }
     }
 
-    fn outcome(&self) -> Result<Generated, Failure> {
-        self.pipeline.outcome()
+    fn outcome(&self) -> Result<Outcome, Failure> {
+        let (shape, pipeline) = match &self.route {
+            Route::Plain(shape, pipeline) => (shape, pipeline),
+            Route::General(general) => return general.outcome(),
+        };
+        let Found { suite, method, evidence } =
+            pipeline.harvest()?.filter(|_| pipeline.is_done()).ok_or(Failure::Stopped)?;
+        let proof = match evidence {
+            Evidence::Exhaustive => Proof::Exhaustive,
+            Evidence::Premises => Proof::Premises,
+            Evidence::Bookkeeping => return Err(Failure::Fault("the suite was not proven".into())),
+        };
+        let (mut coverage, strength, required) = (Coverage::default(), shape.strength, shape.tuples());
+        coverage
+            .add(Level { scope: Scope::Values, strength, demanded: true, required, missing: 0, listed: Vec::new() }, 0);
+        let (suite, lower_bound) = (std::sync::Arc::unwrap_or_clone(suite), pipeline.lower_bound());
+        Ok(Outcome::Suite(Box::new(Generated { suite, method, proof, lower_bound, coverage, rejected: Vec::new() })))
     }
 
     fn status(&self) -> Status {
-        Status { rows: self.pipeline.rows().map(|rows| rows as u64), lower_bound: Some(self.pipeline.lower_bound()) }
+        let (rows, lower_bound) = match &self.route {
+            Route::Plain(_, pipeline) => (pipeline.rows(), pipeline.lower_bound()),
+            Route::General(general) => (general.rows(), general.lower_bound() as u64),
+        };
+        Status { rows: rows.map(|rows| rows as u64), lower_bound: Some(lower_bound).filter(|&bound| bound > 0) }
     }
 }
 
+#[cfg(test)]
+mod constrained_tests;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! Runs the methods for one shape in turn, keeps the best suite, and proves it.
 
+use std::sync::Arc;
+
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Failure, Outputs, Round};
@@ -10,18 +12,19 @@ use super::plan::{self, AFFORDABLE_PROOF, Candidate, Way};
 use super::plug_in::PluggingIn;
 use super::proving::{Proving, Timing};
 use super::shrinking::Shrinking;
-use super::{Evidence, Found, Generated, Method, Next, Proof, Stage, Step};
+use super::{Evidence, Found, Method, Next, Stage, Step};
 use crate::Shape;
 use crate::blocks::BlockSearch;
 use crate::budget::Budget;
 use crate::coverage::scan_work;
+use crate::goal::Goal;
 use crate::rng::mix;
 
 /// The most cells in a suite.
 const MAX_CELLS: f64 = 9e8;
 
 /// The suite, the kernel's two layouts of it, and a copy in transit.
-const BYTES_FOR_A_CELL: f64 = 8.0;
+pub(super) const BYTES_FOR_A_CELL: f64 = 8.0;
 
 /// The first suite comes from the quickest method that is within this factor of the best that can be afforded.
 const FIRST_SUITE_SLACK: f64 = 1.35;
@@ -142,12 +145,19 @@ impl Pipeline {
         scan_work(&self.shape, self.best.as_ref().map_or(self.first_rows, |best| best.suite.len() as f64))
     }
 
-    pub fn step(&self) -> Option<Step> {
-        self.running.as_ref().map(|running| stage!(running, step()))
+    pub fn is_done(&self) -> bool {
+        self.running.is_none()
+    }
+
+    /// It has no tasks once the pipeline is done.
+    pub fn step(&self) -> Step {
+        self.running
+            .as_ref()
+            .map_or(Step { name: String::new(), batches: Vec::new(), work: 0.0 }, |running| stage!(running, step()))
     }
 
     pub fn round(&self, budget: &Budget) -> Option<Round> {
-        let Step { name, batches, work } = self.step()?;
+        let Step { name, batches, work } = self.step();
         let (searches_on, proof) = match self.running.as_ref()? {
             Running::Prove(_) => (false, 0.0),
             Running::Blocks(_) if name != "blocks" => (true, 0.0),
@@ -218,9 +228,9 @@ impl Pipeline {
                 .grown
                 .iter()
                 .filter(|grown| grown.suite.len() > best.suite.len() && (grown.suite.len() as f64) < 1.3 * rows);
-            let mut starts: Vec<_> = [best].into_iter().chain(grown).collect();
-            starts.retain(|start| Shrinking::is_affordable(&self.shape, start.suite.len() as f64, budget, leave));
-            self.running = Shrinking::new(&self.shape, &starts, self.seed, budget, leave).map(Running::Shrink);
+            let starts: Vec<_> = [best].into_iter().chain(grown).collect();
+            let (goal, enough) = (Arc::new(Goal::plain(&self.shape)), self.shape.lower_bound() as usize);
+            self.running = Shrinking::new(&goal, enough, &starts, self.seed, budget, leave).map(Running::Shrink);
         }
         if self.running.is_none() {
             let affordable =
@@ -250,7 +260,7 @@ impl Pipeline {
         let kept = if shrinks { 0.5 * (budget.left() + after_proof) } else { self.leave };
         self.running = Some(match candidate.way {
             Way::Construct(recipe) => Running::Construct(Constructing::new(shape, recipe, seed, budget)),
-            Way::Grow => Running::Grow(Growing::new(shape, seed)),
+            Way::Grow => Running::Grow(Growing::new(Goal::plain(shape).into(), None, seed)),
             Way::Blocks(design) => Running::Blocks(BlockSearch::new(shape, design, seed, budget, kept)),
             Way::PlugIn(classes) => {
                 Running::PlugIn(PluggingIn::new(shape, classes, seed, budget, kept.max(after_proof)))
@@ -276,34 +286,23 @@ impl Pipeline {
     }
 
     /// The best complete suite in the caller's columns, whether or not it is proven yet.
-    pub fn best_so_far(&self) -> Result<Option<(Suite, Evidence)>, Failure> {
+    pub fn harvest(&self) -> Result<Option<Found>, Failure> {
         let running = self.running.as_ref().map(|running| stage!(running, harvest())).transpose()?.flatten();
         let best = self.best.iter().chain(&running).min_by_key(|found| found.suite.len());
-        Ok(best.map(|best| (self.in_callers_columns(&best.suite), best.evidence)))
+        Ok(best.map(|best| {
+            let cell = |row, column: usize| self.places[column].map_or(0, |place| best.suite.row(row)[place]);
+            Found { suite: Arc::new(Suite::from_fn(best.suite.len(), self.places.len(), cell)), ..best.clone() }
+        }))
     }
+}
 
-    fn in_callers_columns(&self, suite: &Suite) -> Suite {
-        let mut reordered = Suite::new(self.places.len());
-        suite
-            .rows()
-            .for_each(|row| reordered.push(self.places.iter().map(|place| place.map_or(0, |place| row[place]))));
-        reordered
+/// Refuses a constrained shape whose tuples on t columns alone, were they all possible, are past the limit on cells.
+pub(super) fn check_size(shape: &Shape, columns: usize) -> Result<(), Failure> {
+    let rows = crate::construct::sum::rows(shape);
+    if rows * columns as f64 > MAX_CELLS || !crate::grow::estimate(shape).1.is_finite() {
+        return Err(Failure::TooLarge(size_refusal(rows.max(crate::grow::estimate(shape).0), columns)));
     }
-
-    pub fn outcome(&self) -> Result<Generated, Failure> {
-        let best = self.best.as_ref().filter(|_| self.running.is_none()).ok_or(Failure::Stopped)?;
-        let proof = match best.evidence {
-            Evidence::Exhaustive => Proof::Exhaustive,
-            Evidence::Premises => Proof::Premises,
-            Evidence::Bookkeeping => return Err(Failure::Fault("the suite was not proven".into())),
-        };
-        Ok(Generated {
-            suite: self.in_callers_columns(&best.suite),
-            method: best.method.clone(),
-            proof,
-            lower_bound: self.lower_bound(),
-        })
-    }
+    Ok(())
 }
 
 /// The place of the candidate that gives the first suite.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tway_model::Problem;
 
 use super::building::{SEED_WORK, seed_rows};
 use super::plug_in::Classes;
@@ -12,7 +13,7 @@ use crate::blocks::Design;
 use crate::budget::Budget;
 use crate::construct::{Planner, Recipe};
 use crate::coverage::scan_work;
-use crate::{Shape, grow};
+use crate::{Shape, grow, structure};
 
 /// A construction is proven by its premises if an exhaustive check would take more work than this.
 pub(super) const AFFORDABLE_PROOF: f64 = 1.5e11;
@@ -105,15 +106,35 @@ pub(super) fn basic_candidates(shape: &Shape, allows: &dyn Fn(Method) -> bool) -
     candidates
 }
 
-pub(super) fn budget(shape: &Shape, limit: Limit) -> Budget {
-    // The rows are not known yet, and those of a random array are near enough.
-    let rows =
-        shape.lower_bound().max(shape.mean_combinations(shape.strength) * libm::log(shape.tuples() as f64) / 2.5);
+/// The shape of the columns that count, were there no constraints. Where none counts, a shape of one tuple.
+pub(super) fn main_shape(problem: &Problem) -> Shape {
+    let group = structure::components::inherited_group(problem);
+    if group.strength == 0 { Shape::uniform(1, 1, 1) } else { Shape::of_group(&problem.sizes, &group) }
+}
+
+/// A guess at the rows before there is a plan: those of a random array are near enough.
+pub(super) fn usual_rows(shape: &Shape) -> f64 {
+    shape.lower_bound().max(shape.mean_combinations(shape.strength) * libm::log(shape.tuples() as f64) / 2.5)
+}
+
+/// More work than this is wasted on a problem at the default effort.
+pub(super) fn worthwhile_work(problem: &Problem) -> f64 {
+    let groups = [structure::main_group(problem, problem.strength)]
+        .into_iter()
+        .chain(structure::components::own_groups(problem));
+    let tuples =
+        groups.chain(problem.groups.clone()).map(|group| Shape::of_group(&problem.sizes, &group).tuples() as f64);
+    WORK_FOR_A_TUPLE * tuples.sum::<f64>()
+}
+
+pub(super) fn budget(problem: &Problem, limit: Limit) -> Budget {
+    let shape = &main_shape(problem);
+    let rows = usual_rows(shape);
     match limit {
         Limit::Effort(0) => Budget::of_work(0.0),
         Limit::Effort(effort) => {
             let scale = libm::exp2(f64::from(effort) - f64::from(DEFAULT_EFFORT));
-            let small = (WORK_FOR_A_TUPLE * shape.tuples() as f64).min(IMMEDIATE);
+            let small = worthwhile_work(problem).min(IMMEDIATE);
             let large = PROOFS_OF_SEARCH * scan_work(shape, rows).min(AFFORDABLE_PROOF);
             Budget::of_work((small * scale * scale).max(large * scale))
         }

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Batch, Control, Failure, Outputs, Work};
 use tway_model::{MAX_VALUES, Suite};
 
-use super::building::SeedSearch;
 use super::pipeline::Pipeline;
 use super::plan::{AFFORDABLE_PROOF, Candidate, Way, basic_candidates};
+use super::solving::{Part, SolvePart};
 use super::{Evidence, Found, Method, Next, Stage, Step};
 use crate::Shape;
 use crate::budget::Budget;
@@ -173,13 +173,13 @@ impl Stage for PluggingIn {
         match &self.phase {
             &Phase::Seeds { work } => Step::new(
                 "seeds",
-                Batch::new::<SeedSearch>(SeedSearch { seed: self.seed, work }, self.distinct_shapes()),
+                Batch::new::<SolvePart>(
+                    SolvePart { seed: self.seed, work },
+                    self.distinct_shapes().iter().map(Part::plain),
+                ),
                 work,
             ),
-            Phase::Meta(_, meta) => {
-                let step = meta.step().unwrap_or(Step { name: String::new(), batches: Vec::new(), work: 0.0 });
-                Step { name: format!("meta array: {}", step.name), ..step }
-            }
+            Phase::Meta(_, meta) => meta.step().within("meta array"),
             Phase::Plug(plug, meta) => Step::new(
                 "plug-in",
                 Batch::new::<Plug>(plug.clone(), [meta.clone()]),
@@ -192,7 +192,7 @@ impl Stage for PluggingIn {
         let next = match &mut self.phase {
             Phase::Seeds { .. } => {
                 let shapes = self.distinct_shapes();
-                let arrays = outputs.take::<SeedSearch>(shapes.len())?;
+                let arrays = outputs.take::<SolvePart>(shapes.len())?.into_iter().map(|(suite, _)| suite).collect_vec();
                 let number = |shape: Shape| shapes.iter().position(|other| *other == shape).unwrap_or(0);
                 let classes =
                     self.classes.shapes(&self.shape).map(|(seed, full)| (number(seed), full.map(number))).collect_vec();
@@ -203,7 +203,11 @@ impl Stage for PluggingIn {
             }
             Phase::Meta(plug, meta) => {
                 meta.absorb(outputs, budget)?;
-                meta.outcome().ok().map(|meta| Phase::Plug(plug.clone(), meta.suite))
+                meta.is_done()
+                    .then(|| meta.harvest())
+                    .transpose()?
+                    .flatten()
+                    .map(|meta| Phase::Plug(plug.clone(), Arc::unwrap_or_clone(meta.suite)))
             }
             Phase::Plug(..) => return Ok(Next::Done(Some(self.found(outputs.one::<Plug>()?, Evidence::Premises)))),
         };
@@ -217,7 +221,9 @@ impl Stage for PluggingIn {
     fn harvest(&self) -> Result<Option<Found>, Failure> {
         let (plug, meta) = match &self.phase {
             Phase::Seeds { .. } => return Ok(None),
-            Phase::Meta(plug, meta) => (plug, meta.best_so_far()?),
+            Phase::Meta(plug, meta) => {
+                (plug, meta.harvest()?.map(|meta| (Arc::unwrap_or_clone(meta.suite), meta.evidence)))
+            }
             Phase::Plug(plug, meta) => (plug, Some((meta.clone(), Evidence::Premises))),
         };
         let Some((meta, evidence)) = meta else { return Ok(None) };

@@ -1,12 +1,15 @@
 //! The stage that shrinks complete suites by local search.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Failure, Outputs};
 
 use super::{Evidence, Found, Next, Stage, Step};
 use crate::Shape;
 use crate::budget::Budget;
-use crate::search::{Shrink, Shrinker, Style, Targets, Wanted};
+use crate::goal::Goal;
+use crate::search::{Shrink, Shrinker, Style, Targets};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Shrinking {
@@ -22,16 +25,23 @@ impl Shrinking {
         tables < 5e8 && 2.0 * Targets::setup_work(shape, rows) * (budget.lanes() as f64) < budget.left() - leave
     }
 
-    /// `None` if there is nothing to do.
-    pub fn new(shape: &Shape, starts: &[&Found], seed: u64, budget: &Budget, leave: f64) -> Option<Self> {
-        let shrink = Shrink {
-            targets: Targets::new(&shape.sizes, Wanted::Strength(shape.strength)),
-            enough: shape.lower_bound() as usize,
-            style: Style::WARM,
+    /// `None` if there is nothing to do. It stops at `enough` rows.
+    pub fn new(
+        goal: &Arc<Goal>,
+        enough: usize,
+        starts: &[&Found],
+        seed: u64,
+        budget: &Budget,
+        leave: f64,
+    ) -> Option<Self> {
+        let is_affordable = |start: &&&Found| {
+            goal.shapes().all(|shape| Self::is_affordable(&shape, start.suite.len() as f64, budget, leave))
         };
-        let (suites, methods): (Vec<_>, _) =
-            starts.iter().map(|start| (start.suite.clone(), start.method.clone())).unzip();
-        let shrinker = (!starts.is_empty()).then(|| Shrinker::new(shrink, &suites, seed, budget, leave))?;
+        let smallest = starts.iter().min_by_key(|start| start.suite.len()).filter(is_affordable)?;
+        let starts = starts.iter().filter(|start| start.suite.len() == smallest.suite.len() || is_affordable(start));
+        let (suites, methods): (Vec<_>, _) = starts.map(|start| (start.suite.clone(), start.method.clone())).unzip();
+        let shrink = Shrink { targets: Targets::new(goal.clone(), None), enough, style: Style::WARM };
+        let shrinker = Shrinker::new(shrink, &suites, seed, budget, leave);
         (!shrinker.is_done()).then_some(Self { shrinker, methods })
     }
 }

@@ -37,6 +37,11 @@ impl Step {
     pub fn new(name: &str, batch: Batch, work: f64) -> Self {
         Self { name: name.to_owned(), batches: vec![batch], work }
     }
+
+    /// The same step, named as part of a larger one.
+    pub fn within(self, whole: &str) -> Self {
+        Self { name: format!("{whole}: {}", self.name), ..self }
+    }
 }
 
 pub(crate) enum Next {

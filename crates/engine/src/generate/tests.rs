@@ -78,9 +78,7 @@ fn a_construction_too_large_to_check_is_proven_by_its_premises() {
 
 #[test]
 fn hopeless_requests_are_refused_at_the_start() {
-    let start = |shape: Shape| {
-        Generate::start(GenerateRequest { problem: shape.problem(), options: Options::default() }).map(|_| ())
-    };
+    let start = |shape: Shape| Generate::start(GenerateRequest::new(shape.problem(), Options::default())).map(|_| ());
     assert!(matches!(start(Shape::uniform(4, 2, 3)), Err(Failure::Invalid(_))));
     assert!(matches!(start(Shape { sizes: vec![2, 0], strength: 1 }), Err(Failure::Invalid(_))));
     assert!(
@@ -109,15 +107,15 @@ fn run_from_bytes(request: &GenerateRequest, rounds: u32) -> Result<Generated, F
         let round = Duration::from_millis(20);
         job.absorb(&mut Outputs::new(outputs), &Clock { elapsed: round * (number + 1), round, slots: 3 })?;
     }
-    Ok(serde_json::from_slice(&job.outcome()?).unwrap())
+    let Outcome::Suite(generated) = serde_json::from_slice(&job.outcome()?).unwrap() else { panic!("no suite") };
+    Ok(*generated)
 }
 
 fn requests(limit: Limit) -> impl Iterator<Item = GenerateRequest> {
     let shape = Shape { sizes: [vec![2; 4], vec![3; 20]].concat(), strength: 3 };
-    Method::NAMES.into_iter().map(move |(_, method)| GenerateRequest {
-        problem: shape.problem(),
-        options: Options { seed: 3, limit, method },
-    })
+    Method::NAMES
+        .into_iter()
+        .map(move |(_, method)| GenerateRequest::new(shape.problem(), Options { seed: 3, limit, method }))
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! Remembers the last complete suite of a search, without a copy each time a row goes.
+//! Remembers the best suite of a search, without a copy each time there is a better one.
 
 use tway_model::{Cell, Suite};
 
-/// The way back from the suite under repair to the last complete one.
+/// The way back from the suite under repair to the last one that was marked.
 #[derive(Default)]
 pub(super) enum History {
-    /// No suite has been complete yet.
+    /// No suite has been marked yet.
     #[default]
     None,
     Undo {
@@ -17,8 +17,8 @@ pub(super) enum History {
 }
 
 impl History {
-    /// The suite is complete now, and is about to lose the given row, if any.
-    pub fn complete(&mut self, removed: Option<&[Cell]>) {
+    /// Marks the suite as it is now. It is about to lose the given row, if any.
+    pub fn mark(&mut self, removed: Option<&[Cell]>) {
         *self = Self::Undo { removed: removed.map(<[Cell]>::to_vec), changes: Vec::new() };
     }
 
@@ -28,12 +28,12 @@ impl History {
         if let Self::Undo { changes, .. } = self {
             changes.push((row as u32, column as u32, suite.row(row)[column]));
             if changes.len() > suite.len() * suite.columns() / 8 {
-                *self = std::mem::take(self).last_complete(suite).map_or(Self::None, Self::Copy);
+                *self = std::mem::take(self).last_marked(suite).map_or(Self::None, Self::Copy);
             }
         }
     }
 
-    pub fn last_complete(self, current: &Suite) -> Option<Suite> {
+    pub fn last_marked(self, current: &Suite) -> Option<Suite> {
         match self {
             Self::None => None,
             Self::Copy(suite) => Some(suite),

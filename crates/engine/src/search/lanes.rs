@@ -40,7 +40,7 @@ impl Work for Shrink {
     fn run(&self, (paused, work): Self::Task, control: &Control) -> Result<Shrunk, Failure> {
         let mut repair = Repair::resume(&self.targets, paused, self.style, control)?;
         repair.run(work, self.enough, control)?;
-        let work = repair.ledger.work;
+        let work = repair.work();
         let (paused, complete) = repair.pause();
         Ok(Shrunk { paused, complete, work })
     }
@@ -77,7 +77,7 @@ impl Shrinker {
             let (origin, seed) = (index % starts.len().max(1), mix(seed, index as u64));
             let (suite, rows) = match starts.get(origin) {
                 Some(start) => (Suite::clone(start), start.len()),
-                None => (Suite::new(shrink.targets.sizes.len()), usize::MAX),
+                None => (Suite::new(shrink.targets.goal.given.columns()), usize::MAX),
             };
             Lane { paused: Paused::new(suite, seed), rows, origin }
         };
@@ -91,8 +91,8 @@ impl Shrinker {
     fn plan(&mut self, budget: &Budget) {
         let Some(rows) = self.rows() else { return self.next = 1.0 };
         // Each round also copies the suite, which must stay a small part of it.
-        self.pace = self.pace.max(200.0 * (rows * self.shrink.targets.sizes.len()) as f64);
-        let done = rows <= self.shrink.enough.max(1);
+        self.pace = self.pace.max(200.0 * (rows * self.shrink.targets.goal.given.columns()) as f64);
+        let done = rows <= self.shrink.enough.max(self.shrink.targets.goal.given.len()).max(1);
         self.next = if done { 0.0 } else { budget.slice(self.leave, self.lanes.len()).min(self.pace) };
     }
 

@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Control, Failure};
 use tway_model::Suite;
 
-use super::agreement::Agreement;
 use super::grid::Grid;
-use super::targets::{NOBODY, Targets, Thin, Through};
+use super::targets::{NOBODY, Scratch, Targets, Thin, Through};
 use super::uncovered::{Tuple, Uncovered, Weights};
 use crate::bits;
 use crate::tuples::{Literal, Tuples};
@@ -41,7 +40,7 @@ pub(super) struct Ledger<'a> {
     pub work: u64,
     /// The columns of the changing row whose cells count. Between changes, all of them.
     present: Vec<u64>,
-    scratch: Agreement,
+    scratch: Scratch,
     thin: Thin,
 }
 
@@ -110,6 +109,25 @@ impl<'a> Ledger<'a> {
                 )
         })
         .sum()
+    }
+
+    /// What giving a row some literals would gain, less what it would lose. A tuple through two of the changing cells
+    /// is lost only once, so the truth may be a little better.
+    pub fn score(&self, row: usize, literals: &[Literal]) -> i64 {
+        let column = |literal: Literal| self.grid.literals.column(literal);
+        let mut score = 0;
+        for &literal in literals {
+            score -= i64::from(self.losses(row)[column(literal)]);
+            for gap in self.uncovered.with(literal).iter().map(|&number| &self.uncovered.gaps[number as usize]) {
+                // A gap with several of the literals counts at the lowest.
+                let will_hold = |&other: &Literal| match literals.iter().find(|&&new| column(new) == column(other)) {
+                    Some(&new) => new == other && other >= literal,
+                    None => self.grid.holds(row, other),
+                };
+                score += i64::from(gap.weight) * i64::from(gap.tuple.iter().all(will_hold));
+            }
+        }
+        score
     }
 
     /// Makes a row hold some literals, none of which it holds now.

@@ -4,6 +4,7 @@
 //! covers, and a change of a cell lists just the tuples whose count crosses 0, 1 or 2.
 
 mod agreement;
+mod finish;
 mod grid;
 mod history;
 mod lanes;
@@ -12,10 +13,12 @@ mod listed;
 mod repair;
 mod targets;
 mod uncovered;
+mod validity;
 
+pub(crate) use finish::Finish;
 pub(crate) use lanes::{Shrink, Shrinker};
 pub(crate) use repair::Style;
-pub(crate) use targets::{Targets, Wanted};
+pub(crate) use targets::Targets;
 
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! The moves of the search: which row to remove, and which cell to change.
+//! The moves of the search: which row to remove, and which cells to change.
 
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Control, Failure};
@@ -6,12 +6,12 @@ use tway_model::Suite;
 
 use super::history::History;
 use super::ledger::{Ledger, Saved};
-use super::targets::{Targets, Wanted};
-use super::uncovered::Tuple;
+use super::targets::Targets;
+use super::validity::{Change, Validity};
 use crate::bits;
-use crate::pack::{Packer, fill_randomly};
+use crate::logic::{Conflicts, Judge};
+use crate::pack::{Packer, Witnesses};
 use crate::rng::Rng;
-use crate::tuples::Literal;
 
 /// The row to remove is the best of at most this many.
 const ROWS_COMPARED: usize = 512;
@@ -19,11 +19,12 @@ const ROWS_COMPARED: usize = 512;
 /// A changed cell stays as it is for this many steps.
 const TABU_STEPS: u32 = 3;
 
-/// How seldom a tuple that is more than one change from every row is written into one anyway.
-const FORCE_ONE_IN: usize = 32;
-
 /// Weights are halved after this many raises.
 const RAISES_REMEMBERED: u64 = 50_000;
+
+pub(crate) fn knob(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 
 /// How a search gets out of a local minimum.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -37,6 +38,8 @@ pub(crate) struct Style {
 impl Style {
     /// For whole suites, where a cell is in hundreds of tuples. Weights cost these 1 to 3% more rows.
     pub const WARM: Self = Self { temperature: 256, raising: 0 };
+    /// For covering most in a fixed number of rows, where the count itself is the aim.
+    pub const COLD: Self = Self { temperature: 50, raising: 0 };
     /// For packing listed tuples, where weights saved 1 row in 31.
     pub const WEIGHTED: Self = Self { temperature: 38, raising: 32 };
 }
@@ -45,64 +48,107 @@ impl Style {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Paused {
     ledger: Saved,
+    assignments: Vec<u64>,
     pub(super) rng: Rng,
     /// Weights raised since they were last halved.
     raises: u64,
 }
 
 impl Paused {
+    /// A suite without rows stands for a first packing of the listed tuples.
     pub fn new(suite: Suite, seed: u64) -> Self {
-        Self { ledger: Saved::new(suite), rng: Rng::new(seed), raises: 0 }
+        Self { ledger: Saved::new(suite), assignments: Vec::new(), rng: Rng::new(seed), raises: 0 }
     }
+}
+
+/// A row that could take a tuple, and at best how much that would gain.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Prospect {
+    score: i64,
+    age: u32,
+    row: usize,
 }
 
 pub(super) struct Repair<'a> {
     pub ledger: Ledger<'a>,
-    rng: Rng,
+    pub validity: Validity<'a>,
+    pub rng: Rng,
+    pub history: History,
+    style: Style,
     raises: u64,
     step: u32,
     /// For each cell, the step of its last change.
     changed_at: Vec<u32>,
-    history: History,
-    style: Style,
+    /// The first rows, which stay.
+    given: usize,
+    prospects: Vec<Prospect>,
+    /// The best change so far, and the one on trial.
+    changes: [Change; 2],
+    k: [u64; 4],
 }
 
 impl<'a> Repair<'a> {
-    pub fn resume(targets: &'a Targets, mut paused: Paused, style: Style, control: &Control) -> Result<Self, Failure> {
-        if let (true, Wanted::Listed(tuples)) = (paused.ledger.suite.is_empty(), &targets.wanted) {
-            let mut packer = Packer::new(&mut paused.ledger.suite, targets.literals(), targets.sizes.len());
-            tuples.iter().try_for_each(|tuple| control.check().map(|()| packer.place(tuple)))?;
-            fill_randomly(&mut paused.ledger.suite, &targets.sizes, &mut paused.rng);
+    pub fn resume(
+        targets: &'a Targets,
+        mut paused: Paused,
+        mut style: Style,
+        control: &Control,
+    ) -> Result<Self, Failure> {
+        if let (true, Some(tuples)) = (paused.ledger.suite.is_empty(), &targets.listed) {
+            let (rules, mut witnesses, seed) = (&targets.goal.rules, Witnesses::default(), paused.rng.next());
+            let conflicts = Conflicts::new(rules, 1);
+            let mut packer =
+                Packer::new(paused.ledger.suite, Judge::new(rules, &conflicts, seed, control), &mut witnesses, seed);
+            tuples.iter().try_for_each(|tuple| control.check().and_then(|()| packer.place(tuple)))?;
+            paused.ledger.suite = packer.suite;
+            witnesses.fill(&mut paused.ledger.suite, rules, &mut paused.rng);
         }
-        let ledger = Ledger::resume(targets, paused.ledger, control)?;
-        let changed_at = vec![0; ledger.grid.rows() * ledger.grid.columns()];
+        style.temperature = knob("TEMP", style.temperature.into()) as u32;
+        style.raising = knob("RAISE", style.raising.into()) as u32;
         Ok(Self {
-            ledger,
+            validity: Validity::new(&targets.goal, &paused.ledger.suite, paused.assignments)?,
+            changed_at: vec![0; paused.ledger.suite.len() * paused.ledger.suite.columns()],
+            ledger: Ledger::resume(targets, paused.ledger, control)?,
             rng: paused.rng,
-            raises: paused.raises,
-            step: 1 << 10,
-            changed_at,
             history: History::None,
             style,
+            raises: paused.raises,
+            step: 1 << 10,
+            given: targets.goal.given.len(),
+            prospects: Vec::new(),
+            changes: Default::default(),
+            k: [knob("TABU", TABU_STEPS.into()), knob("FORGET", RAISES_REMEMBERED), knob("FAR", 4), knob("KICK", 0)],
         })
     }
 
-    /// The paused search, and the smallest complete suite that it has met since it resumed.
+    /// The paused search, and the last suite that its history marked since it resumed.
     pub fn pause(self) -> (Paused, Option<Suite>) {
-        let complete = self.history.last_complete(self.ledger.grid.suite());
-        (Paused { ledger: self.ledger.save(), rng: self.rng, raises: self.raises }, complete)
+        let marked = self.history.last_marked(self.ledger.grid.suite());
+        (
+            Paused {
+                ledger: self.ledger.save(),
+                assignments: self.validity.save(),
+                rng: self.rng,
+                raises: self.raises,
+            },
+            marked,
+        )
     }
 
-    /// Searches until the work is done, or a complete suite has `enough` rows.
+    pub fn work(&self) -> u64 {
+        self.ledger.work + self.validity.mender.work
+    }
+
+    /// Searches until the work is done, or a complete suite has `enough` rows. It marks each complete suite.
     pub fn run(&mut self, work: u64, enough: usize, control: &Control) -> Result<(), Failure> {
         loop {
             if self.ledger.uncovered.gaps.is_empty() {
-                self.history.complete(None);
-                if self.ledger.grid.rows() <= enough.max(1) {
+                self.history.mark(None);
+                if self.ledger.grid.rows() <= enough.max(self.given).max(1) {
                     return Ok(());
                 }
             }
-            if self.ledger.work >= work {
+            if self.work() >= work {
                 return Ok(());
             }
             control.check()?;
@@ -110,47 +156,57 @@ impl<'a> Repair<'a> {
         }
     }
 
-    fn remove_row(&mut self) {
-        let rows = self.ledger.grid.rows();
-        let first = self.rng.below(rows);
-        let compared = (first..rows).chain(0..first).take(ROWS_COMPARED);
+    /// Removes a row that alone covers little. There must be one that was not given.
+    pub fn remove_row(&mut self) {
+        let rows = self.given..self.ledger.grid.rows();
+        let first = rows.start + self.rng.below(rows.len());
+        let compared = (first..rows.end).chain(rows.start..first).take(ROWS_COMPARED);
         let total = |&row: &usize| self.ledger.losses(row).iter().map(|&loss| u64::from(loss)).sum::<u64>();
-        let row = compared.min_by_key(total).unwrap_or(0);
-        self.ledger.work += (rows.min(ROWS_COMPARED) * (4 + self.ledger.grid.columns() / 4)) as u64;
-        self.history.complete(Some(self.ledger.grid.suite().row(row)));
+        let row = compared.min_by_key(total).unwrap_or(first);
+        self.ledger.work += (rows.len().min(ROWS_COMPARED) * (4 + self.ledger.grid.columns() / 4)) as u64;
+        self.history.mark(Some(self.ledger.grid.suite().row(row)));
         self.ledger.remove_row(row);
+        self.validity.swap_remove(row);
     }
 
     /// Tries to cover one uncovered tuple, chosen at random.
-    fn step(&mut self) {
+    pub fn step(&mut self) {
         self.step = self.step.wrapping_add(1);
         let number = self.rng.below(self.ledger.uncovered.gaps.len());
-        match self.best_change(number) {
-            Some((score, row, literal))
-                if (-score << 16) <= i64::from(self.style.temperature * self.rng.surprise()) =>
-            {
-                self.change(row, &[literal]);
+        let mut least = -((i64::from(self.style.temperature) * i64::from(self.rng.surprise())) >> 16);
+        self.list_near_rows(number);
+        if self.k[3] > 0 && self.rng.below(self.k[3] as usize) == 0 {
+            least = i64::MIN / 4;
+        }
+        if self.prospects.is_empty() || self.rng.below(self.k[2] as usize) == 0 {
+            if self.prospects.is_empty() && self.rng.below(32) == 0 {
+                least = i64::MIN / 4;
             }
-            None if self.rng.below(FORCE_ONE_IN) == 0 => self.force(number),
-            _ if self.rng.below(256) < self.style.raising as usize => self.raise(number),
-            _ => {}
+            self.list_far_rows(number);
+        }
+        if self.choose(number, least) {
+            let change = std::mem::take(&mut self.changes[0]);
+            self.apply(&change);
+            self.changes[0] = change;
+        } else if self.rng.below(256) < self.style.raising as usize {
+            self.raise(number);
         }
     }
 
     fn raise(&mut self, number: usize) {
         self.ledger.raise(number);
         self.raises += 1;
-        if self.raises > RAISES_REMEMBERED {
+        if self.raises > self.k[1] {
             self.raises = 0;
             self.ledger.forget();
         }
     }
 
-    /// Of the rows that lack one cell of a tuple, the one where that cell gains most: score, row and literal.
-    fn best_change(&mut self, number: usize) -> Option<(i64, usize, Literal)> {
+    /// The rows that lack one cell of a tuple, and may change that cell.
+    fn list_near_rows(&mut self, number: usize) {
         let (grid, tuple) = (&self.ledger.grid, &self.ledger.uncovered.gaps[number].tuple);
-        let mut best = None;
-        let mut work = 30 + grid.row_words * tuple.len() * tuple.len() / 2;
+        let mut work = 40 + grid.row_words * tuple.len() * tuple.len() / 2;
+        self.prospects.clear();
         for &literal in tuple {
             let column = grid.literals.column(literal);
             for word in 0..grid.row_words {
@@ -159,37 +215,74 @@ impl<'a> Repair<'a> {
                     .fold(!bits::word_from_bit(grid.rows(), word), |rows, &other| rows & grid.holder_word(other, word));
                 for row in bits::word_ones(rows).map(|bit| 64 * word + bit) {
                     let age = self.step.wrapping_sub(self.changed_at[row * grid.columns() + column]);
-                    if age <= TABU_STEPS {
-                        continue;
+                    if age > self.k[0] as u32 && !self.validity.is_given(row, column) {
+                        let score =
+                            i64::from(self.ledger.gain(row, literal)) - i64::from(self.ledger.losses(row)[column]);
+                        self.prospects.push(Prospect { score, age, row });
+                        work += 10 + 3 * self.ledger.uncovered.with(literal).len();
                     }
-                    let score = i64::from(self.ledger.gain(row, literal)) - i64::from(self.ledger.losses(row)[column]);
-                    best = best.max(Some((score, age, row, literal)));
-                    work += 8 + 2 * self.ledger.uncovered.with(literal).len();
                 }
             }
         }
         self.ledger.work += work as u64;
-        best.map(|(score, _, row, literal)| (score, row, literal))
     }
 
-    /// Writes a tuple into the row where that loses least, among a few.
-    fn force(&mut self, number: usize) {
-        let (grid, tuple) = (&self.ledger.grid, &self.ledger.uncovered.gaps[number].tuple);
-        let lacking = |row| tuple.iter().copied().filter(move |&literal| !grid.holds(row, literal));
-        let loss = |&row: &usize| {
-            lacking(row).map(|literal| u64::from(self.ledger.losses(row)[grid.literals.column(literal)])).sum::<u64>()
-        };
-        let row = (0..4).map(|_| self.rng.below(grid.rows())).min_by_key(loss).unwrap_or(0);
-        let literals: Tuple = lacking(row).collect();
-        self.change(row, &literals);
-    }
-
-    fn change(&mut self, row: usize, literals: &[Literal]) {
-        for &literal in literals {
-            let (grid, column) = (&self.ledger.grid, self.ledger.grid.literals.column(literal));
-            self.history.changing(grid.suite(), row, column);
-            self.changed_at[row * grid.columns() + column] = self.step;
+    /// Adds some rows at random, however many cells they lack.
+    fn list_far_rows(&mut self, number: usize) {
+        let (grid, gap) = (&self.ledger.grid, &self.ledger.uncovered.gaps[number]);
+        for _ in 0..16 {
+            let row = self.rng.below(grid.rows());
+            let lacking = gap
+                .tuple
+                .iter()
+                .filter(|&&literal| !grid.holds(row, literal))
+                .map(|&literal| grid.literals.column(literal));
+            let age = lacking
+                .clone()
+                .map(|column| self.step.wrapping_sub(self.changed_at[row * grid.columns() + column]))
+                .min()
+                .unwrap_or(0);
+            if age > self.k[0] as u32 && lacking.clone().count() > 1 {
+                let loss: i64 = lacking.map(|column| i64::from(self.ledger.losses(row)[column])).sum();
+                self.prospects.push(Prospect { score: i64::from(gap.weight) - loss, age, row });
+            }
         }
-        self.ledger.change(row, literals);
+        self.ledger.work += 300;
+    }
+
+    /// Finds the best valid change among the prospects, if one scores at least `least`.
+    fn choose(&mut self, number: usize, mut least: i64) -> bool {
+        let (tuple, mut found) = (&self.ledger.uncovered.gaps[number].tuple, false);
+        let mut work = 0;
+        self.prospects.retain(|prospect| prospect.score >= least);
+        self.prospects.sort_unstable();
+        while let Some(Prospect { score, row, .. }) = self.prospects.pop().filter(|prospect| prospect.score >= least) {
+            let lacking = tuple.iter().filter(|&&literal| !self.ledger.grid.holds(row, literal));
+            let own_loss: i64 = lacking
+                .map(|&literal| i64::from(self.ledger.losses(row)[self.ledger.grid.literals.column(literal)]))
+                .sum();
+            let [best, trial] = &mut self.changes;
+            work += 40;
+            if self.validity.plan(&self.ledger, row, tuple, (score + own_loss - least) as u64, &mut self.rng, trial) {
+                let score = if trial.literals.len() == 1 { score } else { self.ledger.score(row, &trial.literals) };
+                work += 20 * trial.literals.len() as u64;
+                if score >= least {
+                    std::mem::swap(best, trial);
+                    (least, found) = (score + 1, true);
+                }
+            }
+        }
+        self.ledger.work += work;
+        found
+    }
+
+    pub fn apply(&mut self, change: &Change) {
+        for &literal in &change.literals {
+            let (grid, column) = (&self.ledger.grid, self.ledger.grid.literals.column(literal));
+            self.history.changing(grid.suite(), change.row, column);
+            self.changed_at[change.row * grid.columns() + column] = self.step;
+        }
+        self.validity.apply(change);
+        self.ledger.change(change.row, &change.literals);
     }
 }

@@ -1,31 +1,27 @@
 //! The tuples that a search must keep covered.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::agreement::Agreement;
 use super::grid::Grid;
 use super::listed::Incidence;
-use crate::Shape;
+use crate::goal::Goal;
 use crate::shape::choose;
 use crate::tuples::{Literal, Literals, Tuples};
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Wanted {
-    /// Every tuple of this many columns.
-    Strength(usize),
-    Listed(Tuples),
-}
+use crate::{Shape, bits};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Targets {
-    pub sizes: Vec<usize>,
-    pub wanted: Wanted,
-    #[serde(skip)]
-    literals: OnceLock<Literals>,
+    pub goal: Arc<Goal>,
+    /// If there is a list, only its tuples are wanted.
+    pub listed: Option<Tuples>,
     #[serde(skip)]
     incidence: OnceLock<Incidence>,
+    /// The columns of each group, as a set.
+    #[serde(skip)]
+    members: OnceLock<Vec<Vec<u64>>>,
 }
 
 /// Tuples of one row that at most one other row holds. Each is its other holder or [`NOBODY`], then its literals.
@@ -41,24 +37,63 @@ pub(super) struct Through<'a> {
     pub columns: &'a [u64],
 }
 
+#[derive(Default)]
+pub(super) struct Scratch {
+    agreement: Agreement,
+    columns: Vec<u64>,
+    thin: Thin,
+}
+
 impl Targets {
-    pub fn new(sizes: &[usize], wanted: Wanted) -> Self {
-        Self { sizes: sizes.to_vec(), wanted, literals: OnceLock::new(), incidence: OnceLock::new() }
+    pub fn new(goal: Arc<Goal>, listed: Option<Tuples>) -> Self {
+        Self { goal, listed, incidence: OnceLock::new(), members: OnceLock::new() }
     }
 
     pub fn literals(&self) -> &Literals {
-        self.literals.get_or_init(|| Literals::new(&self.sizes))
+        self.goal.rules.literals()
     }
 
     /// Lists the wanted tuples through a cell that at most one other row holds. Returns the work done.
-    pub(super) fn thin(&self, grid: &Grid, through: Through, scratch: &mut Agreement, thin: &mut Thin) -> usize {
+    pub(super) fn thin(&self, grid: &Grid, through: Through, scratch: &mut Scratch, thin: &mut Thin) -> usize {
+        let Goal { rules, groups, .. } = &*self.goal;
         thin.clear();
-        match &self.wanted {
-            Wanted::Strength(strength) => scratch.thin(grid, through, strength - 1, thin),
-            Wanted::Listed(tuples) => {
-                self.incidence.get_or_init(|| Incidence::new(tuples, self.literals())).thin(grid, through, thin)
-            }
+        if let Some(tuples) = &self.listed {
+            return self.incidence.get_or_init(|| Incidence::new(tuples, self.literals())).thin(grid, through, thin);
         }
+        if let ([group], []) = (&groups[..], &rules.absent[..])
+            && group.columns.len() == grid.columns()
+        {
+            return scratch.agreement.thin(grid, through, group.strength - 1, thin);
+        }
+        let members = self
+            .members
+            .get_or_init(|| groups.iter().map(|group| bits::from_ones(&group.columns, grid.column_words)).collect());
+        let is_in = |number: usize, literal: Literal| bits::has(&members[number], grid.literals.column(literal));
+        let mut work = groups.len();
+        for (number, group) in groups.iter().enumerate().filter(|&(number, _)| is_in(number, through.literal)) {
+            scratch.columns.clear();
+            scratch
+                .columns
+                .extend(through.columns.iter().zip(&members[number]).map(|(present, member)| present & member));
+            scratch.thin.clear();
+            work += scratch.agreement.thin(
+                grid,
+                Through { columns: &scratch.columns, ..through },
+                group.strength - 1,
+                &mut scratch.thin,
+            );
+            // A tuple of two groups is booked with the first.
+            let is_earlier = |tuple: &[Literal]| {
+                (0..number).any(|other| {
+                    groups[other].strength == group.strength && tuple.iter().all(|&literal| is_in(other, literal))
+                })
+            };
+            let has_absent =
+                |tuple: &[Literal]| tuple.iter().any(|literal| rules.absent.binary_search(literal).is_ok());
+            thin.extend(scratch.thin.iter().filter(|entry| !has_absent(&entry[1..]) && !is_earlier(&entry[1..])));
+            work += 10 * scratch.thin.len();
+        }
+        work
     }
 
     /// An estimate of the work of finding the loss of every cell, which a search does before its first step.

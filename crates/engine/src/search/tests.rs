@@ -4,6 +4,7 @@ use tway_jobs::Control;
 use super::ledger::Ledger;
 use super::repair::{Paused, Repair};
 use super::*;
+use crate::goal::Goal;
 use crate::rng::Rng;
 use crate::tuples::Literal;
 use crate::{Shape, bits, naive};
@@ -68,7 +69,7 @@ fn the_books_balance_at_every_strength() {
         let random = (0..12).map(|case| naive::random_shape(&mut rng, 1 + case % 6, 7, 3)).collect_vec();
         for shape in random.iter().chain(&wide) {
             let wanted = naive::missing(shape, &Suite::new(shape.columns()));
-            let targets = Targets::new(&shape.sizes, Wanted::Strength(shape.strength));
+            let targets = Targets::new(Goal::plain(shape).into(), None);
             assert_search_is_exact(&targets, &wanted, &loose_suite(shape, &mut rng), 1_000_000);
         }
     });
@@ -80,7 +81,7 @@ fn the_books_balance_for_listed_tuples() {
     for strength in 2..=4 {
         let shape = Shape::uniform(strength, 3, 7);
         let wanted = naive::missing(&shape, &naive::random_suite(&mut rng, &shape.sizes, 8));
-        let targets = Targets::new(&shape.sizes, Wanted::Listed(wanted.iter().map(Vec::as_slice).collect()));
+        let targets = Targets::new(Goal::plain(&shape).into(), Some(wanted.iter().map(Vec::as_slice).collect()));
         assert_search_is_exact(&targets, &wanted, &loose_suite(&shape, &mut rng), 1_000_000);
     }
 }

@@ -120,6 +120,12 @@ impl Suite {
         Self::from_fn(self.len(), columns.len(), |row, column| self.row(row)[columns[column]])
     }
 
+    /// The rows for which `keep(number, cells)` holds.
+    pub fn filter(&self, mut keep: impl FnMut(usize, &[Cell]) -> bool) -> Self {
+        let kept = self.rows().enumerate().filter(|&(number, row)| keep(number, row));
+        Self { columns: self.columns, cells: kept.flat_map(|(_, row)| row).copied().collect() }
+    }
+
     /// Whether there is a column for each domain size, and every cell is empty or within its domain.
     pub fn fits(&self, sizes: &[usize]) -> bool {
         let within = |(&cell, &size): (&Cell, &usize)| cell == EMPTY || usize::from(cell) < size;

@@ -1,0 +1,70 @@
+//! What `generate` says about its outcome.
+
+use tway_engine::{Generated, Outcome, Proof, Scope};
+use tway_model::Model;
+
+use crate::driver::was_interrupted;
+use crate::exit::Trouble;
+use crate::wording;
+
+/// The suite, or why there is none.
+pub fn accepted(outcome: Outcome, model: &Model) -> Result<Box<Generated>, Trouble> {
+    match outcome {
+        Outcome::Suite(generated) => Ok(generated),
+        Outcome::NoValidRow(breaches) => Err(wording::no_valid_row(model, &breaches)),
+        Outcome::Rejected(rows) => {
+            let rows = wording::invalid_rows(model, &rows);
+            Err(Trouble::BadInput(format!(
+                "the model rejects given rows; correct them, empty some of their cells, or remove them:{rows}"
+            )))
+        }
+    }
+}
+
+pub fn summary(generated: &Generated, model: &Model) -> String {
+    let Generated { suite, method, lower_bound, coverage, .. } = generated;
+    let (rows, required, missing) = (suite.len(), coverage.required, coverage.missing);
+    let mut lines = Vec::from_iter(
+        wording::impossible_values(model, &coverage.impossible_values).map(|note| format!("note:   {note}")),
+    );
+    lines.push(if missing > 0 {
+        let share = wording::share(required, missing);
+        format!(
+            "rows:   {rows}, covering {share} ({} of {required} tuples; all of them need at least {lower_bound} rows)",
+            required - missing
+        )
+    } else {
+        format!(
+            "rows:   {rows} (lower bound {lower_bound}{})",
+            if rows as u64 == *lower_bound { ", optimal" } else { "" }
+        )
+    });
+    lines.push(format!("method: {method}"));
+    if let Some(tests) = coverage.levels.iter().find(|level| level.scope == Scope::ComponentTests) {
+        lines.push(format!(
+            "levels: strength {} on component tests; inherited strength {} on values",
+            tests.strength,
+            coverage.full_strength()
+        ));
+    }
+    let demanded =
+        coverage.levels.iter().find(|level| level.scope == Scope::Values && level.demanded).map(|level| level.strength);
+    let lost = coverage
+        .levels
+        .iter()
+        .find(|level| level.scope == Scope::ValuesBeyondGivenTests && Some(level.strength) == demanded);
+    if let Some(level) = lost.filter(|level| level.missing > 0 && missing == 0) {
+        let examples = wording::indented(&level.listed, |tuple| wording::cells(model, tuple));
+        lines.push(format!(
+            "note:   the given tests cannot reach {} tuples of strength {}, such as:{examples}",
+            level.missing, level.strength
+        ));
+    }
+    lines.push(match generated.proof {
+        Proof::Exhaustive => format!("proof:  exhaustive check of all {required} required tuples"),
+        Proof::Premises => "proof:  premises of the construction checked; `tway verify` checks every tuple".to_owned(),
+    });
+    let interrupted = if was_interrupted() { ", interrupted" } else { "" };
+    lines.push(format!("time:   {:.2} s{interrupted}", crate::STARTED.elapsed().as_secs_f64()));
+    lines.join("\n")
+}
