@@ -2,9 +2,12 @@
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tway_model::{Model, Problem};
+use tway_model::{Model, ModelFormat, Problem};
 
-use crate::exit::Trouble;
+use crate::exit::{Trouble, tell};
+
+/// Further warnings about one model are only counted.
+const MAX_WARNINGS: usize = 20;
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -14,13 +17,35 @@ pub struct ModelArguments {
     /// Cover every combination of this many values [default: the model's, or 2]
     #[arg(short = 't', long, value_name = "N")]
     strength: Option<usize>,
+
+    /// The format of the model [default: by the file's ending or first marker]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(&ModelFormat::NAMES))]
+    model_format: Option<ModelFormat>,
+
+    /// Require no combinations with abstract features or auxiliary variables
+    #[arg(long)]
+    skip_auxiliary: bool,
 }
 
 impl ModelArguments {
     pub fn load(&self) -> Result<(Model, Problem), Trouble> {
-        let model = Model::load(&self.model)?;
-        let problem = model.problem(self.strength)?;
+        let model = self.read()?;
+        let problem = model.problem(None)?;
         Ok((model, problem))
+    }
+
+    /// The model with the options applied to it. Its warnings are printed.
+    pub fn read(&self) -> Result<Model, Trouble> {
+        let mut model = Model::load_as(&self.model, self.model_format)?;
+        model.strength = self.strength.or(model.strength);
+        if self.skip_auxiliary {
+            model.leave_out_auxiliary();
+        }
+        model.warnings.iter().take(MAX_WARNINGS).for_each(|warning| tell(format_args!("warning: {warning}")));
+        if model.warnings.len() > MAX_WARNINGS {
+            tell(format_args!("warning: and {} more", model.warnings.len() - MAX_WARNINGS));
+        }
+        Ok(model)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The command line: a module for each subcommand, and no logic of its own.
 
 mod arguments;
+mod convert;
 mod coverage_report;
 mod driver;
 mod exit;
@@ -32,6 +33,7 @@ struct Cli {
 enum Command {
     Generate(generate::Generate),
     Verify(verify::Verify),
+    Convert(convert::Convert),
 }
 
 fn main() -> ExitCode {
@@ -39,5 +41,6 @@ fn main() -> ExitCode {
     exit::code(match Cli::parse().command {
         Command::Generate(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Convert(command) => command.run(),
     })
 }

@@ -6,21 +6,25 @@
 //! # Ok::<(), tway_model::Error>(())
 //! ```
 
-#![expect(dead_code, unused_imports, reason = "the remaining readers use them")]
-
+mod cost;
 mod error;
 pub mod expr;
 mod formats;
 mod lower;
 mod model;
+pub mod pict;
 pub mod problem;
 mod source;
 pub mod suite;
+mod timing;
 
+pub use cost::{Cost, Formula, Link, Setup, Term};
 pub use error::Error;
+pub use formats::ModelFormat;
 pub use model::{
     Component, Constraint, MAX_PARAMETERS, MAX_TOTAL_VALUES, MAX_VALUES, Model, Parameter, Seeding, Value, ValueKind,
 };
 pub use problem::Problem;
 pub use source::{LineIndex, Source};
 pub use suite::{Cell, EMPTY, Suite};
+pub use timing::{Criterion, Time, Timing};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::quoted;
 use crate::expr::{Expr, Fault, Row};
 use crate::problem::Group;
-use crate::{Cell, EMPTY, Error, Suite};
+use crate::{Cell, Cost, Criterion, EMPTY, Error, Suite, Timing};
 
 /// The most parameters in a model.
 pub const MAX_PARAMETERS: usize = 1_000_000;
@@ -38,6 +38,9 @@ pub struct Model {
     pub components: Vec<Component>,
     /// Rows that the model's file brings along, for a suite to start from. Their empty cells are free.
     pub tests: Option<Suite>,
+    pub criterion: Criterion,
+    pub timing: Option<Timing>,
+    pub cost: Option<Cost>,
     /// What is legal in the model's file, but probably not meant.
     #[serde(skip)]
     pub warnings: Vec<Error>,
@@ -167,6 +170,17 @@ impl fmt::Display for Constraint {
         let mut chars = words.flat_map(|word| [' '].into_iter().chain(word.chars()));
         let shown: String = chars.by_ref().take(LONGEST).collect();
         write!(f, "{}:{}:{shown}{}", self.file, self.line, if chars.next().is_some() { "…" } else { "" })
+    }
+}
+
+impl Group {
+    pub(crate) fn checked(mut columns: Vec<usize>, strength: usize) -> Result<Self, Fault> {
+        columns.sort_unstable();
+        columns.dedup();
+        if !(1..=columns.len()).contains(&strength) {
+            return Err(format!("the strength of this group must be between 1 and its {} parameters", columns.len()));
+        }
+        Ok(Self { columns, strength })
     }
 }
 

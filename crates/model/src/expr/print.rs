@@ -80,7 +80,7 @@ pub(crate) fn name_text(name: &str) -> String {
     if is_identifier && !matches!(name, "true" | "false" | "in") { name.to_owned() } else { enclose(name, '`') }
 }
 
-pub(crate) fn string_text(text: &str) -> String {
+fn string_text(text: &str) -> String {
     enclose(text, '"')
 }
 

@@ -13,26 +13,28 @@ const SEPARATORS: [u8; 5] = [b'\t', b',', b';', b'|', b' '];
 /// Titles and comments may push the header this far down.
 const HEADER_WITHIN: usize = 50;
 
-pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
-    let mut resolver = Resolver::new(model);
+pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
+    let (model, line_index) = (resolver.model, source.line_index());
     let (separator, above_header) = find_header(&source.text, &resolver, model.parameters.len());
     let mut records = records(&source.text, separator).skip(above_header);
     let header = records.next().ok_or_else(|| source.error("the file is empty; a suite starts with a header"))?;
-    let error = |record: &StringRecord, message| {
+    let line = |record: &StringRecord| {
         // A record's position is the end of the one before it, so blank lines may lie between.
         let after = record.position().map_or(0, |position| position.byte() as usize);
         let blank = source.text.as_bytes()[after..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-        source.error_at(after + blank, message)
+        line_index.at(after + blank)
     };
+    let error = |record: &StringRecord, message| source.error_on(line(record), message);
     let named: Vec<usize> = (0..header.len()).filter(|&field| !header[field].trim().is_empty()).collect();
     let columns = resolver.columns(named.iter().map(|&field| &header[field])).map_err(|text| error(&header, text))?;
     let mut column_of = vec![None; header.len()];
     named.iter().zip(&columns).for_each(|(&field, &column)| column_of[field] = Some(column));
 
-    let mut suite = Suite::new(columns.len());
-    let mut row = vec![EMPTY; columns.len()];
+    let (mut suite, mut lines) = (Suite::new(model.parameters.len()), Vec::new());
+    let mut row = vec![EMPTY; model.parameters.len()];
     for record in records {
-        if named.last().is_some_and(|&last| record.len() <= last) {
+        row.fill(EMPTY);
+        if !resolver.partial && named.last().is_some_and(|&last| record.len() <= last) {
             let message = format!("this row has {} of {} cells; add the rest", record.len(), named.len());
             return Err(error(&record, message));
         }
@@ -49,14 +51,16 @@ pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
             }
         }
         suite.push(row.iter().copied());
+        lines.push(line(&record));
     }
-    Ok(suite)
+    Ok((suite, lines))
 }
 
 /// The separator and the record that name the most parameters.
 fn find_header(text: &str, resolver: &Resolver, parameters: usize) -> (u8, usize) {
     let mut best = (0, SEPARATORS[0], 0);
-    for separator in SEPARATORS.into_iter().filter(|&separator| parameters == 1 || text.as_bytes().contains(&separator))
+    for separator in
+        SEPARATORS.into_iter().filter(|&separator| separator == b'\t' || text.as_bytes().contains(&separator))
     {
         for (index, record) in records(text, separator).take(HEADER_WITHIN).enumerate() {
             let known = record.iter().filter(|name| resolver.is_column(name)).count();

@@ -29,7 +29,8 @@ pub(super) fn is_meant(text: &str) -> bool {
     matches!((signs.next(), signs.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | ']')))
 }
 
-pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
+pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
+    let (model, line_index) = (resolver.model, source.line_index());
     let file = if source.text.trim_start().starts_with('[') {
         serde_json::from_str(&source.text).map(|rows| File { version: None, rows })
     } else {
@@ -40,13 +41,12 @@ pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
     if let Some(version) = file.version.filter(|&version| version > VERSION) {
         return Err(source.error(format!("this suite has format version {version}; upgrade tway to read it")));
     }
-    let error = |at: &RawValue, message: String| {
-        source.error_at(at.get().as_ptr() as usize - source.text.as_ptr() as usize, message)
-    };
-    let mut resolver = Resolver::new(model);
-    let mut suite = Suite::new(model.parameters.len());
+    let line = |at: &RawValue| line_index.at(at.get().as_ptr() as usize - source.text.as_ptr() as usize);
+    let error = |at: &RawValue, message: String| source.error_on(line(at), message);
+    let (mut suite, mut lines) = (Suite::new(model.parameters.len()), Vec::new());
     let mut row = vec![EMPTY; model.parameters.len()];
     for raw in file.rows {
+        row.fill(EMPTY);
         let cells: IndexMap<Text, &RawValue> = serde_json::from_str(raw.get())
             .map_err(|_| error(raw, r#"a row must be an object such as {"os": "linux"}"#.into()))?;
         let columns = resolver.columns(cells.keys().map(|name| &*name.0)).map_err(|text| error(raw, text))?;
@@ -59,8 +59,9 @@ pub(super) fn read(source: &Source, model: &Model) -> Result<Suite, Error> {
             };
         }
         suite.push(row.iter().copied());
+        lines.push(line(raw));
     }
-    Ok(suite)
+    Ok((suite, lines))
 }
 
 pub(super) fn write(suite: &Suite, model: &Model, out: &mut dyn Write) -> io::Result<()> {

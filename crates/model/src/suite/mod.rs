@@ -2,7 +2,7 @@
 
 mod delimited;
 mod json;
-mod resolve;
+pub(crate) mod resolve;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -134,7 +134,21 @@ impl Suite {
 
     /// Reads a suite in any [`Format`], which is told from the content. Columns may come in any order.
     pub fn read(source: &Source, model: &Model) -> Result<Self, Error> {
-        if json::is_meant(&source.text) { json::read(source, model) } else { delimited::read(source, model) }
+        Self::read_numbered(source, model).map(|(suite, _)| suite)
+    }
+
+    /// Like [`Suite::read`], with the line of each row.
+    pub fn read_numbered(source: &Source, model: &Model) -> Result<(Self, Vec<usize>), Error> {
+        Self::read_with(source, resolve::Resolver::new(model, false))
+    }
+
+    /// Like [`Suite::read_numbered`], but missing columns and the ends of short rows are empty cells.
+    pub fn read_partial(source: &Source, model: &Model) -> Result<(Self, Vec<usize>), Error> {
+        Self::read_with(source, resolve::Resolver::new(model, true))
+    }
+
+    fn read_with(source: &Source, resolver: resolve::Resolver) -> Result<(Self, Vec<usize>), Error> {
+        if json::is_meant(&source.text) { json::read(source, resolver) } else { delimited::read(source, resolver) }
     }
 
     /// Writes the suite with the names and values of its model.

@@ -43,24 +43,26 @@ fn loosen(text: &str) -> String {
 }
 
 /// Turns the text of a file's cells into a model's columns and values. Errors are messages that still need a place.
-pub(super) struct Resolver<'a> {
-    model: &'a Model,
+pub(crate) struct Resolver<'a> {
+    pub model: &'a Model,
+    /// Rows may leave cells open.
+    pub partial: bool,
     names: Spellings<'a>,
     /// Built for a column when a quick scan of its values is not enough.
     values: Vec<Option<Spellings<'a>>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(model: &'a Model) -> Self {
+    pub fn new(model: &'a Model, partial: bool) -> Self {
         let names = Spellings::new(model.parameters.iter().map(|parameter| parameter.name.as_str()));
-        Self { model, names, values: model.parameters.iter().map(|_| None).collect() }
+        Self { model, partial, names, values: model.parameters.iter().map(|_| None).collect() }
     }
 
     pub fn is_column(&self, name: &str) -> bool {
         self.names.find(name).is_some()
     }
 
-    /// The model's column for each name. Every parameter must be named once.
+    /// The model's column for each name. Every parameter must be named once, unless rows are partial.
     pub fn columns<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<Vec<usize>, String> {
         let known = self.model.parameters.iter().map(|parameter| parameter.name.as_str());
         let mut named = vec![false; self.model.parameters.len()];
@@ -74,7 +76,7 @@ impl<'a> Resolver<'a> {
             }
             columns.push(column);
         }
-        match known.zip(named).find(|(_, named)| !named) {
+        match known.zip(named).find(|(_, named)| !named && !self.partial) {
             Some((name, _)) => Err(format!("column {} is missing; every parameter needs one", quoted(name))),
             None => Ok(columns),
         }
@@ -84,11 +86,23 @@ impl<'a> Resolver<'a> {
         const SCANNED: usize = 8;
         let parameter = &self.model.parameters[column];
         let texts = parameter.values.iter().map(|value| value.text.as_str());
-        let found = (texts.clone().take(SCANNED).position(|known| known == text))
-            .or_else(|| self.values[column].get_or_insert_with(|| Spellings::new(texts.clone())).find(text))
-            .or_else(|| boolean_digit(parameter, text));
+        let found = texts.clone().take(SCANNED).position(|known| known == text).or_else(|| {
+            let aliases = self.model.aliases.get(&column).map_or(&[][..], |aliases| aliases);
+            let all_names = texts.clone().chain(aliases.iter().map(|(_, alias)| alias.as_str()));
+            let spellings = self.values[column].get_or_insert_with(|| Spellings::new(all_names));
+            let find = |text| {
+                let index = spellings.find(text)?;
+                Some(index.checked_sub(parameter.values.len()).map_or(index, |alias| aliases[alias].0.into()))
+            };
+            // PICT marks negative values.
+            let marked = || find(text.trim().strip_prefix('~')?).filter(|&index| parameter.values[index].negative);
+            find(text).or_else(marked).or_else(|| boolean_digit(parameter, text))
+        });
         match found {
+            // The other cells of the row decide whether the parameter applies.
+            Some(index) if self.partial && parameter.values[index].kind == ValueKind::Absent => Ok(EMPTY),
             Some(index) => Ok(index as Cell),
+            None if text.trim() == "?" && crate::pict::is_result(&parameter.name) => Ok(EMPTY),
             None if matches!(text.trim(), "" | "*") => Ok(EMPTY),
             None => {
                 Err(format!("unknown value {} of {}; {}", quoted(text), quoted(&parameter.name), suggest(text, texts)))
