@@ -28,6 +28,11 @@ pub struct ModelArguments {
 }
 
 impl ModelArguments {
+    /// The model as the user named it.
+    pub fn name(&self) -> &str {
+        &self.model
+    }
+
     pub fn load(&self) -> Result<(Model, Problem), Trouble> {
         let model = self.read()?;
         let problem = model.problem(None)?;

@@ -1,36 +1,114 @@
 //! Runs a job where the user asked for it, with progress and Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use clap::Args;
+use tokio::runtime::Builder;
+use tway_client::Submission;
 use tway_jobs::{Job, LocalDriver};
 
-use crate::exit::{COULD_NOT_RUN, Trouble, tell};
+use crate::brief::Brief;
+use crate::exit::{Trouble, tell};
+use crate::output::Destination;
 use crate::progress::Reporter;
+use crate::remote::{self, ClientArguments};
+use crate::service::{Interrupt, block_on};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Args)]
-pub struct DriverArguments {
-    /// Threads to use; the result does not depend on it [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+pub struct ThreadArguments {
+    /// Threads to use on this machine; the result does not depend on it [default: all cores]
+    #[arg(long, value_name = "N", env = "TWAY_THREADS", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
+}
+
+impl ThreadArguments {
+    pub fn count(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+    }
+}
+
+#[derive(Args)]
+pub struct DriverArguments {
+    #[command(flatten)]
+    threads: ThreadArguments,
 
     /// Print no progress and no summary
     #[arg(short, long)]
     pub quiet: bool,
+
+    /// Run on the cluster with these coordinators; the result is the same
+    #[arg(long, value_name = "URL[,URL...]", value_delimiter = ',', help_heading = "Cluster")]
+    cluster: Vec<String>,
+
+    /// Print the job's ID and leave; `tway job fetch` gets the result
+    #[arg(long, requires = "cluster", help_heading = "Cluster")]
+    detach: bool,
+
+    #[command(flatten)]
+    client: ClientArguments,
 }
 
 impl DriverArguments {
-    /// `time_limit` only serves the estimate in the progress bar.
-    pub fn run<J: Job>(&self, job: J, time_limit: Option<Duration>) -> Result<J::Outcome, Trouble> {
+    /// `None` if the job was left to a cluster. `fits_here` may refuse a job that is to run in this process.
+    pub fn run<J: Job>(
+        &self,
+        request: J::Request,
+        brief: &Brief,
+        fits_here: impl FnOnce(&J) -> Result<(), Trouble>,
+    ) -> Result<Option<J::Outcome>, Trouble> {
+        let mut reporter = Reporter::new(self.quiet, brief.time_limit);
+        if !self.cluster.is_empty() {
+            return block_on(Builder::new_current_thread(), self.run_on_cluster::<J>(request, brief, reporter));
+        }
+        let job = J::start(request)?;
+        fits_here(&job)?;
         watch_for_interrupts()?;
-        let threads =
-            self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-        let mut reporter = Reporter::new(self.quiet, time_limit);
         let on_progress = &mut |progress: tway_jobs::Progress| reporter.show(&progress);
-        Ok(LocalDriver { threads, started: *crate::STARTED, interrupt: &INTERRUPTED, on_progress }.run(job)?)
+        let (threads, started) = (self.threads.count(), *crate::STARTED);
+        Ok(Some(LocalDriver { threads, started, interrupt: &INTERRUPTED, on_progress }.run(job)?))
+    }
+
+    async fn run_on_cluster<J: Job>(
+        &self,
+        request: J::Request,
+        brief: &Brief<'_>,
+        mut reporter: Reporter,
+    ) -> Result<Option<J::Outcome>, Trouble> {
+        let mut client = self.client.connect(&self.cluster)?;
+        let submission = Submission {
+            kind: J::KIND.into(),
+            label: brief.label(),
+            request: serde_json::to_string(&request).expect("a request is plain data").into(),
+            attachment: brief.attachment().into(),
+            started: *crate::STARTED,
+        };
+        drop(request);
+        let id = client.submit(&submission).await?.id;
+        drop(submission);
+        if self.detach {
+            return Destination::Stdout.write(|out| writeln!(out, "{id}")).map(|()| None);
+        }
+        let (interrupt, mut canceller) = (watch_for_interrupts()?, client.clone());
+        let cancel = async {
+            interrupt.received().await;
+            canceller.cancel(&id, false).await
+        };
+        let fetched = async {
+            let status = tokio::select! {
+                status = client.watch(&id, |status| reporter.show_remote(status)) => status?,
+                Err(error) = cancel => return Err(error),
+            };
+            match remote::check_done(&status) {
+                Ok(()) => client.fetch(&id).await.map(Ok),
+                Err(trouble) => Ok(Err(trouble)),
+            }
+        };
+        let fetched = fetched.await.map_err(|error| {
+            Trouble::CouldNotRun(format!("{error}; `tway job fetch {id}` gets the result if the job goes on"))
+        })??;
+        remote::outcome::<J>(&fetched.outcome).map(Some)
     }
 }
 
@@ -38,13 +116,9 @@ pub fn was_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
-/// The first Ctrl-C or termination signal wraps the job up, and the second ends the program.
-fn watch_for_interrupts() -> Result<(), Trouble> {
-    ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(COULD_NOT_RUN.into());
-        }
+fn watch_for_interrupts() -> Result<Interrupt, Trouble> {
+    Interrupt::watch(|| {
+        INTERRUPTED.store(true, Ordering::Relaxed);
         tell("\ninterrupted: finishing with the best result so far; interrupt again to quit without it");
     })
-    .map_err(|error| Trouble::CouldNotRun(format!("cannot watch for Ctrl-C: {error}")))
 }

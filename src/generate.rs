@@ -5,18 +5,20 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options};
-use tway_jobs::Job;
-use tway_model::{Source, Suite};
+use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options, Outcome};
+use tway_model::suite::Format;
+use tway_model::{Model, Source, Suite};
 
 use crate::arguments::{ModelArguments, one_of};
-use crate::driver::DriverArguments;
+use crate::brief::Brief;
+use crate::driver::{DriverArguments, was_interrupted};
 use crate::exit::{Answer, Trouble, tell};
-use crate::output::SuiteOutput;
+use crate::output::{Destination, SuiteOutput};
 use crate::summary;
 
 /// Make a small suite in which every combination of t values occurs, and prove it
 #[derive(Args)]
+#[command(mut_arg("detach", |detach| detach.conflicts_with_all(["output", "format"])))]
 pub struct Generate {
     #[command(flatten)]
     model: ModelArguments,
@@ -63,16 +65,23 @@ impl Generate {
         };
         let limit = self.time.map_or(Limit::Effort(self.effort), Limit::Time);
         let options = Options { seed: self.seed, limit, method: self.method };
+        let brief = Brief { time_limit: self.time, ..Brief::new(self.model.name(), &model, problem.strength) };
         let request = GenerateRequest { given, max_rows: self.rows, ..GenerateRequest::new(problem, options) };
-        let job = tway_engine::Generate::start(request)?;
-        check_memory(job.memory())?;
-        let generated = summary::accepted(self.driver.run(job, self.time)?, &model)?;
-        destination.write(|out| generated.suite.write(&model, format, out))?;
+        let fits_here = |job: &tway_engine::Generate| check_memory(job.memory());
+        let Some(outcome) = self.driver.run(request, &brief, fits_here)? else { return Ok(Answer::Yes) };
+        let summary = deliver(outcome, &model, &destination, format)?;
         if !self.driver.quiet {
-            tell(summary::summary(&generated, &model));
+            tell(summary::with_time(&summary, crate::STARTED.elapsed(), was_interrupted()));
         }
         Ok(Answer::Yes)
     }
+}
+
+/// Writes the suite, and returns its summary.
+pub fn deliver(outcome: Outcome, model: &Model, destination: &Destination, format: Format) -> Result<String, Trouble> {
+    let generated = summary::accepted(outcome, model)?;
+    destination.write(|out| generated.suite.write(model, format, out))?;
+    Ok(summary::summary(&generated, model))
 }
 
 fn check_memory(needed: u64) -> Result<(), Trouble> {

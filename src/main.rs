@@ -1,16 +1,23 @@
 //! The command line: a module for each subcommand, and no logic of its own.
 
 mod arguments;
+mod brief;
+mod cluster;
 mod convert;
+mod coordinator;
 mod coverage_report;
 mod driver;
 mod exit;
 mod generate;
+mod job;
 mod output;
 mod progress;
+mod remote;
+mod service;
 mod summary;
 mod verify;
 mod wording;
+mod worker;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -34,6 +41,10 @@ enum Command {
     Generate(generate::Generate),
     Verify(verify::Verify),
     Convert(convert::Convert),
+    Job(job::Job),
+    Cluster(cluster::Cluster),
+    Coordinator(coordinator::Coordinator),
+    Worker(worker::Worker),
 }
 
 fn main() -> ExitCode {
@@ -42,5 +53,9 @@ fn main() -> ExitCode {
         Command::Generate(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Convert(command) => command.run(),
+        Command::Job(command) => command.run(),
+        Command::Cluster(command) => command.run(),
+        Command::Coordinator(command) => command.run(),
+        Command::Worker(command) => command.run(),
     })
 }

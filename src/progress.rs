@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tway_jobs::Progress;
+use tway_client::{JobState, JobStatus};
+use tway_jobs::{Progress, Status};
 
 use crate::exit::tell;
 
@@ -29,7 +30,24 @@ impl Reporter {
         Self { on_terminal, bar: None, due: if quiet { Duration::MAX } else { first }, time_limit }
     }
 
+    /// Shows a job on a cluster, whose estimate goes by its own age.
+    pub fn show_remote(&mut self, job: &JobStatus) {
+        let age = Duration::try_from_secs_f64(job.seconds).unwrap_or_default();
+        let (waiting, status) =
+            (format!("waiting: {}", job.reason), Status { rows: job.rows, lower_bound: job.lower_bound });
+        match job.state() {
+            JobState::Running => self.draw(&Progress { step: &job.step, done: job.done, status: &status }, Some(age)),
+            JobState::Waiting => self.draw(&Progress { step: &waiting, done: job.done, status: &status }, None),
+            _ => {}
+        }
+    }
+
     pub fn show(&mut self, progress: &Progress) {
+        self.draw(progress, Some(crate::STARTED.elapsed()));
+    }
+
+    /// Without the age of the job, there is no estimate of the time left.
+    fn draw(&mut self, progress: &Progress, age: Option<Duration>) {
         let elapsed = crate::STARTED.elapsed();
         if elapsed < self.due {
             return;
@@ -43,8 +61,8 @@ impl Reporter {
         if let Some(bound) = progress.status.lower_bound {
             text += &format!(", lower bound {bound}");
         }
-        if done > 0.002 {
-            let left = Duration::from_secs((elapsed.as_secs_f64() * (1.0 - done) / done).ceil() as u64);
+        if let Some(age) = age.filter(|_| done > 0.002) {
+            let left = Duration::from_secs((age.as_secs_f64() * (1.0 - done) / done).ceil() as u64);
             text += &format!(", about {} left", humantime::format_duration(left));
         }
         if self.on_terminal {

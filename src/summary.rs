@@ -1,9 +1,10 @@
 //! What `generate` says about its outcome.
 
+use std::time::Duration;
+
 use tway_engine::{Generated, Outcome, Proof, Scope};
 use tway_model::Model;
 
-use crate::driver::was_interrupted;
 use crate::exit::Trouble;
 use crate::wording;
 
@@ -64,7 +65,9 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
         Proof::Exhaustive => format!("proof:  exhaustive check of all {required} required tuples"),
         Proof::Premises => "proof:  premises of the construction checked; `tway verify` checks every tuple".to_owned(),
     });
-    let interrupted = if was_interrupted() { ", interrupted" } else { "" };
-    lines.push(format!("time:   {:.2} s{interrupted}", crate::STARTED.elapsed().as_secs_f64()));
     lines.join("\n")
+}
+
+pub fn with_time(summary: &str, took: Duration, interrupted: bool) -> String {
+    format!("{summary}\ntime:   {:.2} s{}", took.as_secs_f64(), if interrupted { ", interrupted" } else { "" })
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tway_engine::VerifyRequest;
-use tway_jobs::Job;
 use tway_model::{Source, Suite};
 
 use crate::arguments::ModelArguments;
+use crate::brief::Brief;
 use crate::coverage_report::Report;
 use crate::driver::DriverArguments;
 use crate::exit::{Answer, Trouble};
@@ -39,8 +39,11 @@ impl Verify {
         let (model, problem) = self.model.load()?;
         let suite = Suite::read(&Source::read(&self.suite)?, &model)?;
         let rows = suite.len();
-        let job = tway_engine::Verify::start(VerifyRequest { problem, suite, list: self.list })?;
-        let coverage = self.driver.run(job, None)?;
+        let brief = Brief { rows, ..Brief::new(self.model.name(), &model, problem.strength) };
+        let request = VerifyRequest { problem, suite, list: self.list };
+        let Some(coverage) = self.driver.run::<tway_engine::Verify>(request, &brief, |_| Ok(()))? else {
+            return Ok(Answer::Yes);
+        };
         Report { model: &model, rows, coverage: &coverage }.deliver(self.json, &Destination::Stdout)
     }
 }

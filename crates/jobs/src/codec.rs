@@ -30,9 +30,12 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
     bytes
 }
 
-/// Reads what [`encode`] wrote, and refuses everything else.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
-    let corrupt = |reason: &str| Failure::Corrupt(reason.to_owned());
+fn corrupt(reason: &str) -> Failure {
+    Failure::Corrupt(reason.to_owned())
+}
+
+/// Checks the header and the checksum, and gives what follows them.
+pub fn check(bytes: &[u8]) -> Result<&[u8], Failure> {
     let Some((header, body)) = bytes.split_at_checked(HEADER).filter(|(header, _)| header.starts_with(MAGIC)) else {
         return Err(corrupt("it has no tway header"));
     };
@@ -42,6 +45,12 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
     if header[8..] != crc32fast::hash(body).to_le_bytes() {
         return Err(corrupt("its checksum does not match"));
     }
+    Ok(body)
+}
+
+/// Reads what [`encode`] wrote, and refuses everything else.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    let body = check(bytes)?;
     match bincode::serde::decode_from_slice(body, bincode::config::standard().with_limit::<DECODE_LIMIT>()) {
         Ok((value, read)) if read == body.len() => Ok(value),
         Ok(_) => Err(corrupt("it has trailing bytes")),

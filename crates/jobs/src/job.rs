@@ -119,3 +119,18 @@ pub enum Failure {
     #[error("internal fault: {0}")]
     Fault(String),
 }
+
+impl Failure {
+    /// Whether running it again would give the same answer.
+    pub fn is_final(&self) -> bool {
+        !matches!(self, Self::Stopped | Self::Corrupt(_))
+    }
+
+    /// Turns a panic into a [`Self::Fault`], so that one job cannot end a process that serves many.
+    pub fn contain<T>(run: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Self::Fault(text.unwrap_or("a panic").to_owned()))
+        })
+    }
+}

@@ -47,7 +47,9 @@ fn feature<'a>(xml: &Xml, draft: &mut Draft, node: Node<'a, 'a>, parent: Option<
             }
         }
         _ => {
-            return Err(xml.error(node, format!("unknown element {}; use `and`, `or`, `alt` or `feature`", quoted(tag))));
+            return Err(
+                xml.error(node, format!("unknown element {}; use `and`, `or`, `alt` or `feature`", quoted(tag)))
+            );
         }
     }
     Ok(column)

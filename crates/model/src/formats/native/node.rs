@@ -150,7 +150,9 @@ impl<'a> Node<'a> {
             DeValue::Integer(_) | DeValue::Float(_) => Value::new(written().replace('_', ""), ValueKind::Number),
             DeValue::Datetime(_) => Value::new(written(), ValueKind::Text),
             _ => {
-                return Err(self.error(format!("{} has a list or table as a value; put it in quotes", quoted(self.key))));
+                return Err(
+                    self.error(format!("{} has a list or table as a value; put it in quotes", quoted(self.key)))
+                );
             }
         })
     }
