@@ -84,7 +84,7 @@ pub fn deliver(outcome: Outcome, model: &Model, destination: &Destination, forma
     Ok(summary::summary(&generated, model))
 }
 
-fn check_memory(needed: u64) -> Result<(), Trouble> {
+pub fn check_memory(needed: u64) -> Result<(), Trouble> {
     const SURELY_THERE: u64 = 50_000_000;
     if needed < SURELY_THERE {
         return Ok(());

@@ -11,6 +11,7 @@ mod exit;
 mod generate;
 mod job;
 mod output;
+mod pict;
 mod progress;
 mod remote;
 mod service;
@@ -41,6 +42,8 @@ enum Command {
     Generate(generate::Generate),
     Verify(verify::Verify),
     Convert(convert::Convert),
+    /// PICT's own command line: MODEL [/o:N ...]
+    Pict,
     Job(job::Job),
     Cluster(cluster::Cluster),
     Coordinator(coordinator::Coordinator),
@@ -49,10 +52,14 @@ enum Command {
 
 fn main() -> ExitCode {
     LazyLock::force(&STARTED);
+    if let Some(arguments) = pict::arguments() {
+        return pict::main(&arguments);
+    }
     exit::code(match Cli::parse().command {
         Command::Generate(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Convert(command) => command.run(),
+        Command::Pict => return pict::main(&[]),
         Command::Job(command) => command.run(),
         Command::Cluster(command) => command.run(),
         Command::Coordinator(command) => command.run(),

@@ -65,7 +65,7 @@ impl ModelFormat {
     }
 
     fn marked_by(line: &str) -> Option<Self> {
-        let mut words = line.split_whitespace();
+        let mut words = line.split(" //").next()?.split_whitespace();
         match (words.next()?, words.next(), words.next()) {
             (first, ..) if ["#", "--", "//", "/*", "*"].iter().any(|comment| first.starts_with(comment)) => None,
             ("c", Some(second), _) if !second.starts_with([':', '=']) => None,

@@ -9,6 +9,7 @@ mod terms;
 
 use std::path::Path;
 
+use crate::problem::{Gate, Signal};
 use crate::{Error, Model, Problem, Source};
 use declarations::Declarations;
 pub use options::{Options, Order, USAGE};
@@ -84,6 +85,16 @@ impl Pict {
             return Err(Code::BadModel.because(format!("{}: the order cannot exceed the {most} {units}", self.path)));
         }
         self.model.problem(Some(strength)).map_err(|error| Code::BadConstraints.because(error))
+    }
+
+    /// The problem whose tuples PICT's statistics count, if that is not the problem itself.
+    pub fn without_negatives(problem: &Problem) -> Option<Problem> {
+        let mut positive = (!problem.negative.is_empty()).then(|| problem.clone())?;
+        for (column, cell) in positive.negative.drain(..) {
+            positive.logic.rules.push(!Signal::of(positive.logic.gates.len()));
+            positive.logic.gates.push(Gate::In { column, values: vec![cell] });
+        }
+        Some(positive)
     }
 }
 

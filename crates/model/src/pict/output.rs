@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use super::{Code, Failure, Pict, is_result};
+use super::{Pict, is_result};
 use crate::expr::Expr;
 use crate::{Cell, Suite};
 
@@ -11,12 +11,6 @@ use crate::{Cell, Suite};
 const MAX_RESULT_COMBINATIONS: usize = 4096;
 
 impl Pict {
-    /// The failure for constraints that no row meets together.
-    pub fn conflict(&self, rules: &[usize]) -> Failure {
-        let listed: String = rules.iter().map(|&rule| format!("\n  {}", self.model.constraints[rule])).collect();
-        Code::BadConstraints.because(format!("Too restrictive constraints. No row meets all of these:{listed}"))
-    }
-
     /// The warning about values that no valid row holds.
     pub fn restriction(&self, impossible: &[(usize, Cell)]) -> Option<String> {
         let value = |&(column, cell): &(usize, Cell)| {
@@ -28,19 +22,14 @@ impl Pict {
         })
     }
 
-    /// Moves the rows with a negative value to the end, except for the first `seeded`. Some row must have none.
-    pub fn arrange(&self, suite: &Suite, seeded: usize) -> Result<Suite, Failure> {
+    /// Moves the rows with a negative value to the end, except for the first `seeded`.
+    pub fn arrange(&self, suite: &Suite, seeded: usize) -> Suite {
         let is_negative = |row: &[Cell]| {
             self.model.parameters.iter().zip(row).any(|(parameter, &cell)| parameter.values[usize::from(cell)].negative)
         };
-        if suite.rows().all(is_negative) {
-            return Err(
-                Code::BadConstraints.because("Too restrictive constraints. Every valid row has a negative value")
-            );
-        }
         let mut order: Vec<_> = (0..suite.len()).collect();
         order.sort_by_key(|&row| row >= seeded && is_negative(suite.row(row)));
-        Ok(Suite::from_fn(suite.len(), suite.columns(), |row, column| suite.row(order[row])[column]))
+        Suite::from_fn(suite.len(), suite.columns(), |row, column| suite.row(order[row])[column])
     }
 
     pub fn write_statistics(&self, tuples: u128, rows: usize, time: Duration, out: &mut dyn Write) -> io::Result<()> {

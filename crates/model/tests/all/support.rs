@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use tway_model::problem::{Gate, Logic, Signal};
-use tway_model::{Cell, Model};
+use tway_model::{Cell, Error, Model, Source};
 
 pub struct Dice(SplitMix64);
 
@@ -37,4 +37,30 @@ pub fn broken_rules(logic: &Logic, row: &[Cell]) -> Vec<usize> {
         });
     }
     logic.rules.iter().positions(|rule| !read(&outputs, rule)).collect()
+}
+
+pub fn read(name: &str, text: &str) -> Result<Model, Error> {
+    Model::read(&Source::new(name, text), None)
+}
+
+/// Each as its values with blanks between them, in order. The circuit must agree.
+pub fn valid_rows(model: &Model) -> Vec<String> {
+    let logic = model.problem(None).unwrap().logic;
+    let valid = all_rows(model).filter(|row| {
+        let broken = model.broken_constraints(row).collect_vec();
+        assert_eq!(broken, broken_rules(&logic, row));
+        broken.is_empty()
+    });
+    let text =
+        |row: Vec<Cell>| model.parameters.iter().zip(row).map(|(p, cell)| &p.values[cell as usize].text).join(" ");
+    valid.map(text).sorted().collect()
+}
+
+/// Each case is a text, the line of its fault, and a part of the message.
+#[track_caller]
+pub fn assert_refused(name: &str, cases: &[(&str, usize, &str)]) {
+    for &(text, line, expected) in cases {
+        let error = read(name, text).expect_err(text);
+        assert!(error.line == Some(line) && error.message.contains(expected), "{text}: {error}");
+    }
 }

@@ -12,6 +12,12 @@ const KEYS: [&str; 10] =
     ["values", "range", "step", "negative", "only_if", "base", "weights", "aliases", "strength", "auxiliary"];
 
 pub(super) fn declare(draft: &mut Draft, node: Node) -> Result<usize, Error> {
+    let is_rule = |item: &Node| item.text().is_ok_and(|text| text.contains(['=', '<', '>', '!', '|', '&']));
+    if node.key == "constraints" && node.items().iter().any(is_rule) {
+        return Err(
+            node.error("here these would be the values of a parameter; move `constraints` above `[parameters]`")
+        );
+    }
     if node.is_table() {
         node.allow(&KEYS)?;
     } else if node.value().is_ok() {
