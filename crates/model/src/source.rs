@@ -52,7 +52,7 @@ impl Source {
     }
 
     /// Each line with its number, whatever ends it.
-    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
         (1..).zip(self.text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r')))
     }
 

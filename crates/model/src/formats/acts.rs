@@ -3,6 +3,7 @@
 use roxmltree::Node;
 
 use super::draft::Draft;
+use super::unquoted;
 use super::xml::{Xml, at_path};
 use crate::error::quoted;
 use crate::expr::{Dialect, Fault};
@@ -57,10 +58,6 @@ pub(super) fn read_text(source: &Source) -> Result<Model, Error> {
 fn without_label(constraint: &str) -> &str {
     let is_label = |label: &str| label.trim().chars().all(|c| c.is_alphanumeric() || c == '_');
     constraint.split_once(':').filter(|(label, _)| is_label(label)).map_or(constraint, |(_, rest)| rest)
-}
-
-fn unquoted(text: &str) -> &str {
-    text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text.trim())
 }
 
 /// `name (type) : value, [base value] ; invalid value`

@@ -80,6 +80,10 @@ impl ModelFormat {
     }
 }
 
+pub(crate) fn unquoted(text: &str) -> &str {
+    text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text.trim())
+}
+
 fn is_xml(source: &Source) -> bool {
     source.text.trim_start().starts_with('<') && source.text.trim_end().ends_with('>') || source.name.ends_with(".xml")
 }

@@ -129,7 +129,7 @@ impl Parser<'_> {
             return Err(self.expected("`(`"));
         }
         let name = self.enclosed(')')?;
-        let column = Some(name.trim()).filter(|name| !name.is_empty()).map(|name| self.terms.column(name));
+        let column = Some(name.trim_start()).filter(|name| !name.is_empty()).map(|name| self.terms.column(name));
         Ok(self.terms.negative(column.transpose()?))
     }
 

@@ -1,10 +1,13 @@
-//! PICT's seed files: tab-separated and unquoted, like its output.
+//! PICT's seed files: like its output. An unknown column or value is only a warning, as in PICT.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Code, Failure, Pict, is_result};
 use crate::error::quoted;
+use crate::formats::unquoted;
+use crate::suite::HEADER_WITHIN;
 use crate::{Cell, EMPTY, Source, Suite};
 
 pub struct Seeds {
@@ -38,32 +41,39 @@ impl Pict {
         let (parameters, fold) = (&self.model.parameters, |text: &str| self.options.fold(text.trim()));
         let rows = Suite::new(parameters.len());
         let mut seeds = Seeds { rows, warnings: Vec::new(), file: source.name.clone(), lines: Vec::new() };
-        let mut lines = source.lines().filter(|(_, text)| !text.trim().is_empty());
-        let Some((header_line, header)) = lines.next() else {
+        let by_name: HashMap<_, _> = parameters.iter().enumerate().map(|(column, p)| (fold(&p.name), column)).collect();
+        let lines = source.lines().filter(|(_, text)| !text.trim().is_empty());
+        let candidates =
+            lines.clone().take(HEADER_WITHIN).flat_map(|line| ['\t', ',', ';'].map(|separator| (line, separator)));
+        let known = |header: &str, separator| {
+            header.split(separator).filter(|name| by_name.contains_key(&fold(unquoted(name)))).count()
+        };
+        let Some(((header_line, header), separator)) =
+            candidates.min_by_key(|&((_, text), separator)| Reverse(known(text, separator)))
+        else {
             seeds.warnings.push(seeds.warning(1, "the file is empty".into()));
             return seeds;
         };
-        let by_name: HashMap<_, _> = parameters.iter().enumerate().map(|(column, p)| (fold(&p.name), column)).collect();
         let mut fields = Vec::new();
-        for name in header.split('\t') {
-            let column = by_name.get(&fold(name)).copied();
+        for name in header.split(separator) {
+            let column = by_name.get(&fold(name)).or_else(|| by_name.get(&fold(unquoted(name)))).copied();
             if column.is_none() && !name.trim().is_empty() {
-                let message =
-                    format!("the column {} is no parameter, and is ignored; tabs separate columns", quoted(name));
+                let message = format!("the column {} is no parameter, and is ignored", quoted(name));
                 seeds.warnings.push(seeds.warning(header_line, message));
             }
             fields.push(column.filter(|_| !is_result(name.trim())).map(|column| (column, self.spellings(column))));
         }
-        for (line, text) in lines {
+        for (line, text) in lines.filter(|&(line, _)| line > header_line) {
             let mut row = vec![EMPTY; parameters.len()];
-            for (text, field) in text.split('\t').zip(&mut fields) {
+            for (text, field) in text.split(separator).zip(&mut fields) {
                 let Some((column, spellings)) = field else { continue };
-                let spelling = if spellings.contains_key(text.trim()) { text.trim().into() } else { fold(text) };
-                if let Some(cells) = spellings.get_mut(&spelling) {
+                let forms = [text.trim().into(), fold(text), fold(unquoted(text))];
+                let spelling = forms.into_iter().find(|form| spellings.contains_key(form));
+                if let Some(cells) = spelling.and_then(|spelling| spellings.get_mut(&spelling)) {
                     row[*column] = cells[0];
                     // Values of the same name take turns, so that each gets covered.
                     cells.rotate_left(1);
-                } else if !text.trim().is_empty() {
+                } else if !unquoted(text).is_empty() {
                     let name = quoted(&parameters[*column].name);
                     seeds
                         .warnings

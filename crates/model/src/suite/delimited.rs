@@ -4,14 +4,11 @@ use std::io::{self, Write};
 
 use csv::StringRecord;
 
-use super::RowLayout;
 use super::resolve::Resolver;
+use super::{HEADER_WITHIN, RowLayout};
 use crate::{EMPTY, Error, Model, Source, Suite, ValueKind};
 
 const SEPARATORS: [u8; 5] = [b'\t', b',', b';', b'|', b' '];
-
-/// Titles and comments may push the header this far down.
-const HEADER_WITHIN: usize = 50;
 
 pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
     let (model, line_index) = (resolver.model, source.line_index());

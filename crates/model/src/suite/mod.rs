@@ -17,6 +17,9 @@ pub type Cell = u16;
 /// A cell without a value. It covers nothing.
 pub const EMPTY: Cell = Cell::MAX;
 
+/// Titles and comments may push the header this far down.
+pub(crate) const HEADER_WITHIN: usize = 50;
+
 /// One row for each test, one column for each parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]

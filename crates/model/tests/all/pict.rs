@@ -62,3 +62,12 @@ fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
     assert!(nested(MAX_NESTING - 1).is_ok());
     assert_eq!(nested(100_000).err(), Some(Code::BadConstraints));
 }
+
+#[test]
+fn a_seed_file_as_people_save_it_reads_like_a_clean_one() {
+    let pict = pict("A: x, y\nB: 1, ~2", "").unwrap();
+    for text in ["A\tB\ny\t~2", "Smoke tests\n\nb;a\r\n2; Y\r\n", "\"A\",\"B\"\n\"y\",\"~2\""] {
+        let seeds = pict.read_seeds(&Source::new("s", text));
+        assert!(seeds.rows.rows().eq([[1, 1]]) && seeds.warnings.is_empty(), "{text}");
+    }
+}
