@@ -147,6 +147,8 @@ impl Parameter {
             format!("is over the limit of {MAX_VALUES} values")
         } else if self.values.iter().all(|value| value.negative || value.kind == ValueKind::Absent) {
             "has only negative values; add a valid one".into()
+        } else if self.values.iter().any(|value| value.negative && value.base) {
+            "has a negative value as a base value; choose a valid one".into()
         } else if let Some(again) = self.values.iter().find(|value| !seen.insert(&value.text)) {
             format!("has the value {} twice; remove one", quoted(&again.text))
         } else {

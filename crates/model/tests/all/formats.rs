@@ -80,6 +80,7 @@ fn faults_give_their_line() {
     assert_refused(
         "m.acts",
         &[
+            ("[Parameter]\na (int): 1; [2]", 2, "negative value as a base"),
             ("[Parameter]\na (int): 1, x", 2, "whole number"),
             ("[Parameter]\na (int): 1\n[Constraint]\nb > 1", 4, "unknown name `b`"),
             ("[Parameter]\na (int): 1\n[Relation]\nR: (a, 2)", 4, "strength"),

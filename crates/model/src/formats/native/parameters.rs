@@ -47,9 +47,6 @@ pub(super) fn declare(draft: &mut Draft, node: Node) -> Result<usize, Error> {
     };
     for item in node.items_of("base") {
         let cell = find(item, &item.value()?.text, &values)?;
-        if values[cell].negative {
-            return Err(item.error("a negative value cannot be a base value; choose a valid one"));
-        }
         values[cell].base = true;
     }
     for entry in node.entries_of("weights")? {
