@@ -24,7 +24,8 @@ pub(super) fn read(source: &Source) -> Result<Model, Error> {
 impl Model {
     pub fn from_casa(sizes: &Source, clauses: Option<&Source>) -> Result<Self, Error> {
         let (mut draft, mut words) = (Draft::new(sizes), Words::of(sizes));
-        draft.model.strength = Some(words.number("the strength")?);
+        draft.model.strength =
+            Some(words.next("a strength of at least 1", |word| word.parse().ok().filter(|&t| t > 0))?);
         for number in 1..=words.number("the number of parameters")? {
             let size = words.number("the number of values of a parameter")?.min(MAX_VALUES + 1);
             draft.declare(words.line, numbered_parameter(number, size))?;

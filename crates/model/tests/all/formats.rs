@@ -107,6 +107,7 @@ fn faults_give_their_line() {
             ("features\n r\n  or\n   r", 4, "twice"),
         ],
     );
+    assert_refused("m.model", &[("0 1 2", 1, "at least 1")]);
     assert_refused("m.cnf", &[("p cnf 2 1\n1 3 0", 2, "from -2 to 2"), ("p cnf 9999999999 0", 1, "limit")]);
     let deep = format!("<featureModel>{}", "<and name='/>'>".repeat(100_000));
     assert_refused("m.xml", &[(&deep, 1, "limit"), ("<featureModel>\n<struct></featureModel>", 2, "well-formed")]);
