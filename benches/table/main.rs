@@ -5,9 +5,12 @@
 //! FOLDER holds the independent checker (`oracle/`), the published sizes (`anchors/`) and public models (`models/`).
 //! Without it, the columns that need them stay empty.
 
+mod cluster;
 mod measure;
 mod oracle;
 mod peers;
+#[path = "../../tests/cluster/support/mod.rs"]
+mod support;
 mod uniform;
 
 use std::path::PathBuf;
@@ -21,6 +24,8 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("sizes", true, uniform::sizes),
     ("verify", true, uniform::verify),
     ("threads", true, uniform::threads),
+    ("cluster", true, cluster::speed),
+    ("cluster-scale", true, cluster::scale),
     ("long", false, uniform::long),
 ];
 
@@ -57,6 +62,7 @@ pub fn print_row(cells: &[impl AsRef<str>]) {
 }
 
 fn main() {
+    support::node::serve_if_asked();
     let arguments = Arguments::parse();
     let bench = Bench { data: arguments.data, scratch: tempfile::tempdir().expect("a scratch folder") };
     for &(name, by_default, section) in SECTIONS {

@@ -3,6 +3,8 @@
 //! A job has one round open at a time, so sharing fairly among rounds is sharing fairly among jobs.
 
 mod placement;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
