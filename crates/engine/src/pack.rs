@@ -1,5 +1,6 @@
 //! A suite under construction: it takes cells and tuples where the rules allow, and new rows where they do not.
 
+use itertools::Itertools;
 use tway_jobs::Failure;
 use tway_model::{Cell, EMPTY, Suite};
 
@@ -10,6 +11,9 @@ use crate::tuples::Literal;
 
 /// A tuple gets a new row after this many rows of each kind have refused it.
 const ROWS_ASKED: usize = 48;
+
+/// How often a row is asked, if mending it takes choices.
+const ATTEMPTS: usize = 3;
 
 /// For each row, a valid assignment that agrees with its cells, and the variables that those cells fix. They outlive a
 /// [`Packer`], so that the next one can work on other columns of the same rows.
@@ -88,7 +92,10 @@ impl<'a> Packer<'a> {
         let (assignment, fixed) =
             (&mut self.witnesses.assignments[row * words..][..words], &self.witnesses.fixed[row * words..]);
         let cost = |variable| (!bits::has(fixed, variable)).then_some(0);
-        let admitted = self.mender.mend(assignment, rules.lits_of(literals), cost, 0, &mut self.rng);
+        let attempts = (0..ATTEMPTS).map(|_| {
+            (self.mender.mend(assignment, rules.lits_of(literals), cost, 0, &mut self.rng), self.mender.chose)
+        });
+        let admitted = attempts.take_while_inclusive(|&(mended, chose)| !mended && chose).any(|(mended, _)| mended);
         if admitted {
             literals.iter().for_each(|&literal| self.write(row, literal));
         }

@@ -77,8 +77,13 @@ impl Tuples {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> &[u32] {
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        &self.items[start as usize..self.ends[index] as usize]
+        &self.items[self.start(index)..self.ends[index] as usize]
+    }
+
+    /// How many numbers the lists before one have.
+    #[inline(always)]
+    pub fn start(&self, index: usize) -> usize {
+        if index == 0 { 0 } else { self.ends[index - 1] as usize }
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {

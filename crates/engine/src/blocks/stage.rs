@@ -168,7 +168,7 @@ impl Stage for BlockSearch {
                     return Ok(Next::Done(Some(self.found(Suite::clone(&base), 0))));
                 }
                 let targets = Targets::new(Goal::plain(&self.shape).into(), Some(residue.listed));
-                let shrink = Shrink { targets, enough: 1, style: Style::WEIGHTED };
+                let shrink = Shrink { targets, enough: 1, style: Style::LISTED };
                 self.phase = Phase::Pack { base, shrinker: Shrinker::new(shrink, &[], self.seed, budget, self.leave) };
             }
             Phase::Pack { shrinker, .. } => shrinker.absorb(outputs, budget)?,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Batch, Failure, Outputs};
-use tway_model::{Problem, Suite};
+use tway_model::{Cell, Problem, Suite};
 
 use super::building::Growing;
 use super::pipeline::{Pipeline, check_size};
@@ -87,9 +87,10 @@ fn whole_shape(goal: &Goal) -> Option<Shape> {
 }
 
 /// The most required tuples on one set of large columns. A complete suite has them all, each in another row.
-fn lower_bound(goal: &Goal, complete: &Suite) -> usize {
-    let is_present = |&(column, &cell): &(usize, &u16)| {
-        goal.rules.absent.binary_search(&goal.rules.literals().of(column, cell)).is_err()
+fn lower_bound(Reduction { goal, none_of, .. }: &Reduction, complete: &Suite) -> usize {
+    let is_present = |&(column, &cell): &(usize, &Cell)| {
+        let literal = goal.rules.literals().of(column, cell);
+        goal.rules.absent.binary_search(&literal).is_err() && !none_of.contains(&literal)
     };
     let tuples = |columns: Vec<usize>| {
         let selected = complete.select(&columns);
@@ -153,7 +154,7 @@ impl Reduced {
             }
             Phase::Grow(growing) => {
                 let Next::Done(Some(grown)) = growing.absorb(outputs, budget)? else { return Ok(false) };
-                self.lower_bound = lower_bound(&self.reduction.goal, &grown.suite);
+                self.lower_bound = lower_bound(&self.reduction, &grown.suite);
                 self.starts.push(grown);
                 // The proof has to rule out the same tuples as growth did.
                 self.setting.leave += budget.of_last_round() / 2.0;

@@ -87,8 +87,7 @@ impl Pipeline {
         let mut order: Vec<usize> = (0..shape.columns()).collect();
         order.sort_by_key(|&column| std::cmp::Reverse(shape.sizes[column]));
         order.truncate(shape.sizes.iter().filter(|&&size| size > 1).count().max(1));
-        let mut places = vec![None; shape.columns()];
-        order.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        let places = super::reduction::places_of(&order, shape.columns());
         let shape = Shape {
             sizes: order.iter().map(|&column| shape.sizes[column]).collect(),
             strength: shape.strength.min(order.len()),

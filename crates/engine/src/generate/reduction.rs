@@ -9,8 +9,9 @@ use tway_model::problem::Group;
 use tway_model::{Cell, EMPTY, Problem, Suite};
 
 use crate::goal::Goal;
-use crate::logic::{Analysis, FREE, Rules};
+use crate::logic::{Analysis, FREE, Rules, alternatives};
 use crate::structure::main_group;
+use crate::tuples::Literal;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Reduction {
@@ -19,6 +20,8 @@ pub(super) struct Reduction {
     /// For each column of the problem, a column of the goal and what each value of that means. A column with one
     /// meaning is constant.
     sources: Vec<(usize, Vec<Cell>)>,
+    /// The literals of the goal that stand for none of some alternatives. The problem requires fewer of their tuples.
+    pub none_of: Vec<Literal>,
 }
 
 impl Reduction {
@@ -50,14 +53,15 @@ impl Reduction {
         let stays = |&column: &usize| {
             leader(column).is_none() && matters(column) && (values[column].len() > 1 || !may_go(column))
         };
-        let mut kept =
-            (0..columns).filter(stays).sorted_by_key(|&column| std::cmp::Reverse(values[column].len())).collect_vec();
+        let mut kept = (0..columns)
+            .filter(stays)
+            .sorted_by_key(|&column| std::cmp::Reverse((values[column].len(), rules.demands(column))))
+            .collect_vec();
         if kept.is_empty() {
             values[0].truncate(1);
             kept.push(0);
         }
-        let mut places = vec![None; columns];
-        kept.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        let places = places_of(&kept, columns);
 
         let source = |column: usize| match (places[column], leader(column)) {
             (Some(place), _) => (place, values[column].clone()),
@@ -71,7 +75,53 @@ impl Reduction {
         let rules = Rules::new(view.sizes, view.cnf, lits, view.absent);
         let goal =
             Goal { rules, groups: reduced_groups(groups, &places), given: reduced_rows(given, &sources, kept.len()) };
-        Self { goal: Arc::new(goal), sources }
+        let reduction = Self { goal: Arc::new(goal), sources, none_of: Vec::new() };
+        let place = |&literal: &Literal| {
+            let (column, value) = analysis.rules.literals().split(literal);
+            Some((places[column].filter(|_| counts[column])?, value))
+        };
+        let sets = analysis.alternatives.iter().map(|set| set.iter().filter_map(place).collect_vec());
+        let sets = sets.filter(|set| set.len() >= alternatives::FEWEST).collect_vec();
+        let is_simple = reduction.goal.groups.len() == 1 && given.is_empty() && problem.absent.is_empty();
+        if is_simple && !sets.is_empty() { reduction.with_columns_for(&sets) } else { reduction }
+    }
+
+    /// Replaces each set of alternatives by one column, whose last value is none of them. Growth then gives each row the
+    /// best of them, where it would give each of them the first rows that are free: half the rows on feature models.
+    fn with_columns_for(self, sets: &[Vec<(usize, Cell)>]) -> Self {
+        let Goal { rules, groups, .. } = &*self.goal;
+        let (columns, wider) = (rules.sizes.len(), alternatives::with_columns(rules, sets));
+        let mut merged = vec![None; columns];
+        for (number, set) in sets.iter().enumerate() {
+            set.iter()
+                .enumerate()
+                .for_each(|(choice, &(column, value))| merged[column] = Some((columns + number, choice, value)));
+        }
+        let kept = (0..wider.sizes.len()).filter(|&column| merged.get(column).is_none_or(Option::is_none));
+        let kept = kept.sorted_by_key(|&column| std::cmp::Reverse(wider.sizes[column])).collect_vec();
+        let places = places_of(&kept, wider.sizes.len());
+        let source = |(column, meanings): (usize, Vec<Cell>)| match merged[column].filter(|_| meanings.len() > 1) {
+            Some((column, choice, value)) => {
+                let meaning = |other| meanings[usize::from(if other == choice { value } else { 1 - value })];
+                (places[column].unwrap_or(0), (0..wider.sizes[column]).map(meaning).collect())
+            }
+            None => (places[column].unwrap_or(0), meanings),
+        };
+        let group = Group {
+            columns: groups[0].columns.iter().copied().chain(columns..wider.sizes.len()).collect(),
+            ..groups[0]
+        };
+        let goal = Goal {
+            rules: wider.select(&kept),
+            groups: reduced_groups(vec![group], &places),
+            given: Suite::new(kept.len()),
+        };
+        let none_of = places[columns..]
+            .iter()
+            .flatten()
+            .map(|&place| goal.rules.literals().first(place + 1) as Literal - 1)
+            .collect();
+        Self { sources: self.sources.into_iter().map(source).collect(), goal: Arc::new(goal), none_of }
     }
 
     pub fn expand(&self, reduced: &Suite) -> Suite {
@@ -80,6 +130,13 @@ impl Reduction {
             meanings[usize::from(reduced.row(row)[*place]).min(meanings.len() - 1)]
         })
     }
+}
+
+/// For each column, where it is among those that are kept.
+pub(super) fn places_of(kept: &[usize], columns: usize) -> Vec<Option<usize>> {
+    let mut places = vec![None; columns];
+    kept.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+    places
 }
 
 /// The strongest first, and without those that an earlier one includes.

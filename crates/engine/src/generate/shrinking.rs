@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Failure, Outputs};
 
@@ -40,7 +41,12 @@ impl Shrinking {
         let smallest = starts.iter().min_by_key(|start| start.suite.len()).filter(is_affordable)?;
         let starts = starts.iter().filter(|start| start.suite.len() == smallest.suite.len() || is_affordable(start));
         let (suites, methods): (Vec<_>, _) = starts.map(|start| (start.suite.clone(), start.method.clone())).unzip();
-        let shrink = Shrink { targets: Targets::new(goal.clone(), None), enough, style: Style::WARM };
+        let is_uniform = goal.rules.is_none()
+            && goal.groups.len() == 1
+            && goal.given.is_empty()
+            && goal.rules.sizes.iter().all_equal();
+        let style = if is_uniform { Style::UNIFORM } else { Style::MIXED };
+        let shrink = Shrink { targets: Targets::new(goal.clone(), None), enough, style };
         let shrinker = Shrinker::new(shrink, &suites, seed, budget, leave);
         (!shrinker.is_done()).then_some(Self { shrinker, methods })
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Control, Failure, Work};
 use tway_model::{Cell, Problem};
 
+use super::alternatives;
 use super::cnf::{FREE, Lit, is_true};
 use super::encode::{encode, simplified};
 use super::mend::Mender;
@@ -29,6 +30,8 @@ pub(crate) struct Analysis {
     pub tied: Vec<bool>,
     /// For a column of two values that always follows an earlier one: that column, and its value when this one has 0.
     pub follows: Vec<Option<(usize, Cell)>>,
+    /// Large sets of literals of which no row has two, from different columns of two values that follow no other.
+    pub alternatives: Vec<Vec<Literal>>,
 }
 
 impl Analysis {
@@ -83,7 +86,9 @@ impl Work for Analyse {
         let impossible = encoding.lits.iter().positions(is_ruled_out).map(|literal| literal as Literal).collect();
         let absent = absent.iter().map(|&(column, value)| literals.of(column, value)).sorted().collect();
         let rules = Rules::new(sizes.clone(), cnf, encoding.lits, absent);
-        Ok(Ok(Analysis { impossible, tied: tied(&rules), follows: follows(&rules, control)?, rules: Arc::new(rules) }))
+        let follows = follows(&rules, control)?;
+        let alternatives = alternatives::find(&rules, &follows);
+        Ok(Ok(Analysis { impossible, tied: tied(&rules), follows, alternatives, rules: Arc::new(rules) }))
     }
 }
 
@@ -105,10 +110,10 @@ fn follows(rules: &Rules, control: &Control) -> Result<Vec<Option<(usize, Cell)>
         if zero == FREE || follows[column].is_some() {
             continue;
         }
-        propagator.implied([zero ^ 1]).unwrap_or_default().iter().for_each(|&lit| implied_by[lit as usize] = column);
-        for &lit in
-            propagator.implied([zero]).unwrap_or_default().iter().filter(|&&lit| implied_by[lit as usize ^ 1] == column)
-        {
+        let by_one = propagator.implied([zero ^ 1]).unwrap_or_default();
+        by_one.iter().for_each(|&lit| implied_by[lit as usize] = column);
+        let by_zero = propagator.implied([zero]).unwrap_or_default();
+        for &lit in by_zero.iter().filter(|&&lit| implied_by[lit as usize ^ 1] == column) {
             let Some((other, value)) = rules.literal_of(lit).map(|literal| literals.split(literal)) else { continue };
             if other > column && rules.sizes[other] == 2 {
                 follows[other].get_or_insert((column, value));

@@ -58,7 +58,7 @@ pub(super) fn encode(sizes: &[usize], logic: &Logic) -> Encoding {
     let encoding = Encoding { cnf: Cnf::default(), lits: Vec::new(), rule_of: Vec::new() };
     let mut encoder = Encoder { sizes, literals: Literals::new(sizes), encoding, formulas: Vec::new() };
     sizes.iter().zip(constrained).for_each(|(&size, constrained)| encoder.declare(size, constrained));
-    encoder.encoding.cnf.first_named = encoder.encoding.cnf.variables;
+    let first_named = encoder.encoding.cnf.variables;
     for (number, gate) in logic.gates.iter().enumerate() {
         let formulas = if bits::has(&needed, number) { encoder.gate(gate) } else { Default::default() };
         encoder.formulas.push(formulas);
@@ -71,6 +71,7 @@ pub(super) fn encode(sizes: &[usize], logic: &Logic) -> Encoding {
             encoder.emit(&clause, None, Some(rule));
         }
     }
+    encoder.encoding.cnf.named = first_named..encoder.encoding.cnf.variables;
     encoder.encoding
 }
 
@@ -211,5 +212,5 @@ pub(super) fn simplified(cnf: &Cnf, settled: &[Lit]) -> Cnf {
     for clause in cnf.clauses.iter().filter(|clause| !clause.iter().any(|&lit| holds[lit as usize])) {
         clauses.push(clause.iter().copied().filter(|&lit| !holds[lit as usize ^ 1]));
     }
-    Cnf::new(cnf.variables, cnf.first_named, clauses, cnf.choices.clone())
+    Cnf::new(cnf.variables, cnf.named.clone(), clauses, cnf.choices.clone())
 }

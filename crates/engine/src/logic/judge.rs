@@ -25,7 +25,7 @@ pub(crate) struct Conflicts {
     /// The literals that no required tuple has.
     excluded: Vec<u64>,
     /// For each literal, those that cannot be in a row with it. Empty if there are none.
-    pairs: Vec<Vec<u64>>,
+    pub(super) pairs: Vec<Vec<u64>>,
     /// The literals that no clause mentions.
     pub free: Vec<u64>,
 }
@@ -77,6 +77,7 @@ pub(crate) struct Judge<'a> {
     solver: Option<Solver<'a>>,
     control: Control<'a>,
     rng: Rng,
+    solver_work: u64,
 }
 
 impl<'a> Judge<'a> {
@@ -94,6 +95,7 @@ impl<'a> Judge<'a> {
             solver: None,
             control: *control,
             rng: Rng::new(seed),
+            solver_work: 0,
         }
     }
 
@@ -145,6 +147,7 @@ impl<'a> Judge<'a> {
         let mend = |witness: &mut Vec<u64>| self.mender.mend(witness, lits.clone(), |_| Some(0), 0, &mut self.rng);
         if !self.witness.as_mut().is_some_and(mend) {
             let solver = self.solver.get_or_insert_with(|| Solver::new(&self.rules.cnf, &self.control));
+            self.solver_work += (100 * self.rules.cnf.variables + 3 * self.rules.cnf.clauses.len()) as u64;
             match solver.solve(&lits.collect_vec())? {
                 Ok(assignment) => self.witness = Some(assignment),
                 Err(core) => {
@@ -154,6 +157,10 @@ impl<'a> Judge<'a> {
             }
         }
         Ok(self.witness.as_deref())
+    }
+
+    pub fn work(&self) -> u64 {
+        self.mender.work + self.solver_work
     }
 
     fn learn(&mut self, impossible: SmallVec<[Literal; 4]>) {

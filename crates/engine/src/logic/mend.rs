@@ -3,7 +3,8 @@
 //! It looks only at the clauses of flipped variables, flips each at most once and never backtracks. So it is quick, its
 //! changes are local, and it may fail where the solver would not.
 
-use super::cnf::{Cnf, Index, Lit, is_true};
+use super::cnf::{Cnf, Lit, is_true};
+use super::index::Index;
 use crate::rng::Rng;
 
 pub(crate) struct Mender<'a> {
@@ -16,6 +17,8 @@ pub(crate) struct Mender<'a> {
     broken: Vec<u32>,
     /// The lits that the last attempt made true.
     pub flips: Vec<Lit>,
+    /// Whether the last attempt made a choice, so that another might end differently.
+    pub chose: bool,
     pub work: u64,
 }
 
@@ -35,6 +38,7 @@ impl<'a> Mender<'a> {
             attempt: 0,
             broken: Vec::new(),
             flips: Vec::new(),
+            chose: false,
             work: 0,
         }
     }
@@ -54,6 +58,7 @@ impl<'a> Mender<'a> {
             self.pinned.fill(0);
             self.attempt = 1;
         }
+        self.chose = false;
         self.flips.clear();
         self.broken.clear();
         let mended = Attempt { mender: self, assignment, cost }.run(wanted, most, rng).is_some();
@@ -80,27 +85,29 @@ impl<C: Fn(usize) -> Option<u32>> Attempt<'_, '_, C> {
                 next += 1;
                 spent += u64::from((self.cost)(lit as usize / 2)?);
                 (spent <= most).then_some(())?;
-                let (forced, weakened) = (index.forced.get(lit as usize), index.weakened.get(lit as usize));
-                self.mender.work += (10 + 2 * forced.len() + 8 * weakened.len()) as u64;
+                let (forced, mut weakened) = (index.forced.get(lit as usize), index.weakened.get(lit as usize));
+                self.mender.work += (25 + 3 * forced.len()) as u64;
                 forced.iter().try_for_each(|&forced| self.require(forced))?;
-                for &clause in weakened {
-                    if self.is_broken(clause) {
-                        let (first, second) = {
-                            let mut options = self.options(clause);
-                            (options.next()?, options.next())
-                        };
-                        if second.is_none() { self.require(first.0)? } else { self.mender.broken.push(clause) }
-                    }
+                while let Some(clause) =
+                    index.next_unsatisfied(&mut weakened, |lit| is_true(self.assignment, lit), &mut self.mender.work)
+                {
+                    let (first, second) = {
+                        let mut options = self.options(clause);
+                        (options.next()?, options.next())
+                    };
+                    self.mender.work += 30;
+                    if second.is_none() { self.require(first.0)? } else { self.mender.broken.push(clause) }
                 }
             }
             let Some(clause) = self.mender.broken.pop() else { return Some(()) };
             if self.is_broken(clause) {
-                // A definition starts with the name, which should follow its formula.
-                let last = self.mender.cnf.clauses.get(clause as usize)[0] / 2;
-                let follows = |lit: Lit| lit / 2 == last && last as usize >= self.mender.cnf.first_named;
+                // The highest variable of a definition is the name, which should follow its formula.
+                let last = self.mender.index.clauses.get(clause as usize).iter().max()? / 2;
+                let follows = |lit: Lit| lit / 2 == last && self.mender.cnf.named.contains(&(last as usize));
                 let ranked = self.options(clause).map(|(lit, cost)| (!follows(lit), cost, rng.next(), lit));
                 let (.., lit) = ranked.min()?;
-                self.mender.work += 6 * self.mender.cnf.clauses.get(clause as usize).len() as u64;
+                self.mender.chose = true;
+                self.mender.work += 6 * self.mender.index.clauses.get(clause as usize).len() as u64;
                 self.require(lit)?;
             }
         }
@@ -108,12 +115,12 @@ impl<C: Fn(usize) -> Option<u32>> Attempt<'_, '_, C> {
 
     #[inline(always)]
     fn is_broken(&self, clause: u32) -> bool {
-        !self.mender.cnf.clauses.get(clause as usize).iter().any(|&lit| is_true(self.assignment, lit))
+        !self.mender.index.clauses.get(clause as usize).iter().any(|&lit| is_true(self.assignment, lit))
     }
 
     /// The lits of a broken clause that may be made true, with what that costs.
     fn options(&self, clause: u32) -> impl Iterator<Item = (Lit, u32)> {
-        self.mender.cnf.clauses.get(clause as usize).iter().filter_map(|&lit| {
+        self.mender.index.clauses.get(clause as usize).iter().filter_map(|&lit| {
             let displaced = self.displaced_by(lit).map_or(Some(0), |rival| self.flip_cost(rival))?;
             Some((lit, self.flip_cost(lit)?.saturating_add(displaced)))
         })

@@ -3,9 +3,11 @@
 //! The SAT solver is called rarely. Most impossible tuples fall to unit propagation, and most possible ones to mending
 //! a row that is known to be valid.
 
+pub(crate) mod alternatives;
 mod analyse;
 mod cnf;
 mod encode;
+mod index;
 mod judge;
 mod mend;
 mod propagate;

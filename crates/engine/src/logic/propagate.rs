@@ -1,6 +1,7 @@
 //! Unit propagation.
 
-use super::cnf::{Cnf, Index, Lit};
+use super::cnf::{Cnf, Lit};
+use super::index::Index;
 use crate::bits;
 
 pub(crate) struct Propagator<'a> {
@@ -39,11 +40,13 @@ impl<'a> Propagator<'a> {
                 let rivals = self.index.rivals[lit as usize / 2].clone().filter(|&rival| rival != lit / 2);
                 rivals.into_iter().try_for_each(|rival| self.assign(2 * rival + 1))?;
             }
-            for &clause in self.index.weakened.get(lit as usize) {
+            let mut weakened = self.index.weakened.get(lit as usize);
+            while let Some(clause) =
+                self.index.next_unsatisfied(&mut weakened, |other| self.holds[other as usize], &mut 0)
+            {
                 let mut open =
-                    self.cnf.clauses.get(clause as usize).iter().filter(|&&other| !self.holds[other as usize ^ 1]);
-                let first = *open.next()?;
-                if !self.holds[first as usize] && open.next().is_none() {
+                    self.index.clauses.get(clause as usize).iter().filter(|&&other| !self.holds[other as usize ^ 1]);
+                if let (first, None) = (*open.next()?, open.next()) {
                     self.assign(first)?;
                 }
             }

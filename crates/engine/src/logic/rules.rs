@@ -58,6 +58,12 @@ impl Rules {
         Some(table[lit as usize]).filter(|&literal| literal != Literal::MAX)
     }
 
+    /// How many lits the values of a column force directly.
+    pub fn demands(&self, column: usize) -> usize {
+        let lits = self.lits[self.literals().range(column)].iter().filter(|&&lit| lit != FREE);
+        lits.map(|&lit| self.cnf.index().forced.get(lit as usize).len()).max().unwrap_or(0)
+    }
+
     /// The lits of those literals that have one.
     #[inline(always)]
     pub fn lits_of<'a>(&'a self, literals: &'a [Literal]) -> impl Iterator<Item = Lit> + Clone + 'a {

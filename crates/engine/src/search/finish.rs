@@ -33,7 +33,7 @@ impl Work for Finish {
 
     fn run(&self, seed: u64, control: &Control) -> Result<Self::Output, Failure> {
         let mut repair =
-            Repair::resume(&self.targets, Paused::new(Suite::clone(&self.suite), seed), Style::COLD, control)?;
+            Repair::resume(&self.targets, Paused::new(Suite::clone(&self.suite), seed), Style::COUNTING, control)?;
         while repair.ledger.grid.rows() > self.most_rows && repair.ledger.uncovered.gaps.len() < MOST_GAPS {
             control.check()?;
             repair.remove_row();
@@ -50,7 +50,7 @@ impl Work for Finish {
             if gaps == 0 || gaps >= MOST_GAPS || repair.work() >= until {
                 break;
             }
-            repair.step();
+            repair.step()?;
         }
         let best = repair.pause().1.ok_or_else(|| Failure::Fault("the search lost its suite".into()))?;
         Ok((fewest, best.filter(|row, _| row < self.most_rows)))

@@ -9,22 +9,25 @@ use super::ledger::{Ledger, Saved};
 use super::targets::Targets;
 use super::validity::{Change, Validity};
 use crate::bits;
-use crate::logic::{Conflicts, Judge};
+use crate::logic::Judge;
 use crate::pack::{Packer, Witnesses};
 use crate::rng::Rng;
 
 /// The row to remove is the best of at most this many.
 const ROWS_COMPARED: usize = 512;
 
-/// A changed cell stays as it is for this many steps.
-const TABU_STEPS: u32 = 3;
-
 /// Weights are halved after this many raises.
-const RAISES_REMEMBERED: u64 = 50_000;
+const RAISES_REMEMBERED: u64 = 500_000;
 
-pub(crate) fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// One step in this many also looks at some rows that lack several cells of the tuple.
+const FAR_ONE_IN: usize = 4;
+const FAR_ROWS: usize = 16;
+
+/// Without weights, a tuple that no row is near is written into one regardless of the loss, once in this many steps.
+const FORCE_ONE_IN: usize = 32;
+
+/// One step in this many, on a tuple that has been hard to cover, mends toward a row that has it.
+const GUIDED_ONE_IN: usize = 8;
 
 /// How a search gets out of a local minimum.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -33,15 +36,19 @@ pub(crate) struct Style {
     temperature: u32,
     /// How many of 256 refused changes raise the weight of their tuple.
     raising: u32,
+    /// A changed cell stays as it is for this many steps.
+    tabu: u32,
 }
 
 impl Style {
-    /// For whole suites, where a cell is in hundreds of tuples. Weights cost these 1 to 3% more rows.
-    pub const WARM: Self = Self { temperature: 256, raising: 0 };
-    /// For covering most in a fixed number of rows, where the count itself is the aim.
-    pub const COLD: Self = Self { temperature: 50, raising: 0 };
+    /// Where all tuples are alike, weights cost 1 to 2% more rows.
+    pub const UNIFORM: Self = Self { temperature: 256, raising: 0, tabu: 3 };
+    /// Where some tuples are rare, weights save from a tenth to half of the rows.
+    pub const MIXED: Self = Self { temperature: 0, raising: 256, tabu: 1 };
     /// For packing listed tuples, where weights saved 1 row in 31.
-    pub const WEIGHTED: Self = Self { temperature: 38, raising: 32 };
+    pub const LISTED: Self = Self { temperature: 38, raising: 32, tabu: 3 };
+    /// For covering most in a fixed number of rows, where the count itself is the aim.
+    pub const COUNTING: Self = Self { temperature: 50, raising: 0, tabu: 3 };
 }
 
 /// A search between two tasks.
@@ -84,29 +91,29 @@ pub(super) struct Repair<'a> {
     prospects: Vec<Prospect>,
     /// The best change so far, and the one on trial.
     changes: [Change; 2],
-    k: [u64; 4],
 }
 
 impl<'a> Repair<'a> {
     pub fn resume(
         targets: &'a Targets,
         mut paused: Paused,
-        mut style: Style,
-        control: &Control,
+        style: Style,
+        control: &Control<'a>,
     ) -> Result<Self, Failure> {
         if let (true, Some(tuples)) = (paused.ledger.suite.is_empty(), &targets.listed) {
             let (rules, mut witnesses, seed) = (&targets.goal.rules, Witnesses::default(), paused.rng.next());
-            let conflicts = Conflicts::new(rules, 1);
-            let mut packer =
-                Packer::new(paused.ledger.suite, Judge::new(rules, &conflicts, seed, control), &mut witnesses, seed);
+            let mut packer = Packer::new(
+                paused.ledger.suite,
+                Judge::new(rules, targets.conflicts(), seed, control),
+                &mut witnesses,
+                seed,
+            );
             tuples.iter().try_for_each(|tuple| control.check().and_then(|()| packer.place(tuple)))?;
             paused.ledger.suite = packer.suite;
             witnesses.fill(&mut paused.ledger.suite, rules, &mut paused.rng);
         }
-        style.temperature = knob("TEMP", style.temperature.into()) as u32;
-        style.raising = knob("RAISE", style.raising.into()) as u32;
         Ok(Self {
-            validity: Validity::new(&targets.goal, &paused.ledger.suite, paused.assignments)?,
+            validity: Validity::new(targets, &paused.ledger.suite, paused.assignments, paused.rng.next(), control)?,
             changed_at: vec![0; paused.ledger.suite.len() * paused.ledger.suite.columns()],
             ledger: Ledger::resume(targets, paused.ledger, control)?,
             rng: paused.rng,
@@ -117,7 +124,6 @@ impl<'a> Repair<'a> {
             given: targets.goal.given.len(),
             prospects: Vec::new(),
             changes: Default::default(),
-            k: [knob("TABU", TABU_STEPS.into()), knob("FORGET", RAISES_REMEMBERED), knob("FAR", 4), knob("KICK", 0)],
         })
     }
 
@@ -136,7 +142,7 @@ impl<'a> Repair<'a> {
     }
 
     pub fn work(&self) -> u64 {
-        self.ledger.work + self.validity.mender.work
+        self.ledger.work + self.validity.work()
     }
 
     /// Searches until the work is done, or a complete suite has `enough` rows. It marks each complete suite.
@@ -152,7 +158,7 @@ impl<'a> Repair<'a> {
                 return Ok(());
             }
             control.check()?;
-            if self.ledger.uncovered.gaps.is_empty() { self.remove_row() } else { self.step() }
+            if self.ledger.uncovered.gaps.is_empty() { self.remove_row() } else { self.step()? }
         }
     }
 
@@ -170,16 +176,16 @@ impl<'a> Repair<'a> {
     }
 
     /// Tries to cover one uncovered tuple, chosen at random.
-    pub fn step(&mut self) {
+    pub fn step(&mut self) -> Result<(), Failure> {
         self.step = self.step.wrapping_add(1);
         let number = self.rng.below(self.ledger.uncovered.gaps.len());
         let mut least = -((i64::from(self.style.temperature) * i64::from(self.rng.surprise())) >> 16);
         self.list_near_rows(number);
-        if self.k[3] > 0 && self.rng.below(self.k[3] as usize) == 0 {
-            least = i64::MIN / 4;
-        }
-        if self.prospects.is_empty() || self.rng.below(self.k[2] as usize) == 0 {
-            if self.prospects.is_empty() && self.rng.below(32) == 0 {
+        let gap = &self.ledger.uncovered.gaps[number];
+        let is_guided = gap.weight > 1 && self.rng.below(GUIDED_ONE_IN) == 0;
+        self.validity.guide_toward(is_guided.then_some(&gap.tuple))?;
+        if self.prospects.is_empty() || self.rng.below(FAR_ONE_IN) == 0 {
+            if self.prospects.is_empty() && self.style.raising == 0 && self.rng.below(FORCE_ONE_IN) == 0 {
                 least = i64::MIN / 4;
             }
             self.list_far_rows(number);
@@ -191,12 +197,13 @@ impl<'a> Repair<'a> {
         } else if self.rng.below(256) < self.style.raising as usize {
             self.raise(number);
         }
+        Ok(())
     }
 
     fn raise(&mut self, number: usize) {
         self.ledger.raise(number);
         self.raises += 1;
-        if self.raises > self.k[1] {
+        if self.raises > RAISES_REMEMBERED {
             self.raises = 0;
             self.ledger.forget();
         }
@@ -215,7 +222,7 @@ impl<'a> Repair<'a> {
                     .fold(!bits::word_from_bit(grid.rows(), word), |rows, &other| rows & grid.holder_word(other, word));
                 for row in bits::word_ones(rows).map(|bit| 64 * word + bit) {
                     let age = self.step.wrapping_sub(self.changed_at[row * grid.columns() + column]);
-                    if age > self.k[0] as u32 && !self.validity.is_given(row, column) {
+                    if age > self.style.tabu && !self.validity.is_given(row, column) {
                         let score =
                             i64::from(self.ledger.gain(row, literal)) - i64::from(self.ledger.losses(row)[column]);
                         self.prospects.push(Prospect { score, age, row });
@@ -230,7 +237,7 @@ impl<'a> Repair<'a> {
     /// Adds some rows at random, however many cells they lack.
     fn list_far_rows(&mut self, number: usize) {
         let (grid, gap) = (&self.ledger.grid, &self.ledger.uncovered.gaps[number]);
-        for _ in 0..16 {
+        for _ in 0..FAR_ROWS {
             let row = self.rng.below(grid.rows());
             let lacking = gap
                 .tuple
@@ -242,7 +249,7 @@ impl<'a> Repair<'a> {
                 .map(|column| self.step.wrapping_sub(self.changed_at[row * grid.columns() + column]))
                 .min()
                 .unwrap_or(0);
-            if age > self.k[0] as u32 && lacking.clone().count() > 1 {
+            if age > self.style.tabu && lacking.clone().count() > 1 {
                 let loss: i64 = lacking.map(|column| i64::from(self.ledger.losses(row)[column])).sum();
                 self.prospects.push(Prospect { score: i64::from(gap.weight) - loss, age, row });
             }

@@ -8,6 +8,7 @@ use super::agreement::Agreement;
 use super::grid::Grid;
 use super::listed::Incidence;
 use crate::goal::Goal;
+use crate::logic::Conflicts;
 use crate::shape::choose;
 use crate::tuples::{Literal, Literals, Tuples};
 use crate::{Shape, bits};
@@ -19,6 +20,8 @@ pub(crate) struct Targets {
     pub listed: Option<Tuples>,
     #[serde(skip)]
     incidence: OnceLock<Incidence>,
+    #[serde(skip)]
+    conflicts: OnceLock<Conflicts>,
     /// The columns of each group, as a set.
     #[serde(skip)]
     members: OnceLock<Vec<Vec<u64>>>,
@@ -46,11 +49,16 @@ pub(super) struct Scratch {
 
 impl Targets {
     pub fn new(goal: Arc<Goal>, listed: Option<Tuples>) -> Self {
-        Self { goal, listed, incidence: OnceLock::new(), members: OnceLock::new() }
+        Self { goal, listed, incidence: OnceLock::new(), conflicts: OnceLock::new(), members: OnceLock::new() }
     }
 
     pub fn literals(&self) -> &Literals {
         self.goal.rules.literals()
+    }
+
+    /// Only those of single literals. The search meets no tuple that is impossible.
+    pub(super) fn conflicts(&self) -> &Conflicts {
+        self.conflicts.get_or_init(|| Conflicts::new(&self.goal.rules, 1))
     }
 
     /// Lists the wanted tuples through a cell that at most one other row holds. Returns the work done.

@@ -34,7 +34,7 @@ fn assert_search_is_exact(targets: &Targets, wanted: &[Vec<Literal>], start: &Su
     let control = &Control::detached();
     let (mut paused, mut smallest) = (Paused::new(start.clone(), 1), start.len());
     for _ in 0..3 {
-        let mut repair = Repair::resume(targets, paused, Style::WEIGHTED, control).unwrap();
+        let mut repair = Repair::resume(targets, paused, Style::MIXED, control).unwrap();
         repair.run(repair.ledger.work + work, 1, control).unwrap();
         assert_books_balance(&repair.ledger, wanted);
         repair.ledger.forget();

@@ -1,11 +1,13 @@
 //! Keeps the rows of a search valid: a change of some cells carries with it the changes that the rules then need.
 
-use tway_jobs::Failure;
+use tway_jobs::{Control, Failure};
 use tway_model::{EMPTY, Suite};
 
 use super::ledger::Ledger;
+use super::targets::Targets;
+use crate::bits;
 use crate::goal::Goal;
-use crate::logic::{FREE, Lit, Mender, Propagator};
+use crate::logic::{FREE, Judge, Lit, Mender, Propagator};
 use crate::rng::Rng;
 use crate::tuples::Literal;
 
@@ -24,13 +26,24 @@ pub(super) struct Validity<'a> {
     assignments: Vec<u64>,
     /// For each variable, its column, if it has one.
     column_of: Vec<Option<u32>>,
-    pub mender: Mender<'a>,
+    mender: Mender<'a>,
+    judge: Judge<'a>,
+    /// A valid assignment with the tuple at hand, or nothing. Mending that only moves toward it cannot fail.
+    guide: Vec<u64>,
+    /// The variables in which the row at hand differs from the guide.
+    differing: Vec<u64>,
 }
 
 impl<'a> Validity<'a> {
     /// Without `assignments`, it finds them from the rows.
-    pub fn new(goal: &'a Goal, suite: &Suite, mut assignments: Vec<u64>) -> Result<Self, Failure> {
-        let rules = &goal.rules;
+    pub fn new(
+        targets: &'a Targets,
+        suite: &Suite,
+        mut assignments: Vec<u64>,
+        seed: u64,
+        control: &Control<'a>,
+    ) -> Result<Self, Failure> {
+        let (goal, rules) = (&*targets.goal, &targets.goal.rules);
         if assignments.is_empty() && rules.cnf.variables > 0 {
             let mut propagator = Propagator::new(&rules.cnf);
             for row in suite.rows() {
@@ -45,7 +58,23 @@ impl<'a> Validity<'a> {
             assignments,
             column_of: (0..rules.cnf.variables as Lit).map(column).collect(),
             mender: Mender::new(&rules.cnf),
+            judge: Judge::new(rules, targets.conflicts(), seed, control),
+            guide: Vec::new(),
+            differing: Vec::new(),
         })
+    }
+
+    pub fn work(&self) -> u64 {
+        self.mender.work + self.judge.work()
+    }
+
+    /// Makes the next plans for a tuple follow some valid row that has it, or lets them choose freely again.
+    pub fn guide_toward(&mut self, tuple: Option<&[Literal]>) -> Result<(), Failure> {
+        self.guide.clear();
+        if let Some(tuple) = tuple.filter(|tuple| self.goal.rules.lits_of(tuple).next().is_some()) {
+            self.guide.extend(self.judge.witness(tuple)?.unwrap_or_default());
+        }
+        Ok(())
     }
 
     pub fn save(self) -> Vec<u64> {
@@ -80,11 +109,14 @@ impl<'a> Validity<'a> {
             return true;
         }
         let (losses, fixed) = (ledger.losses(row), (row < given.len()).then(|| given.row(row)));
+        let assignment = &mut self.assignments[row * words..][..words];
+        self.differing.clear();
+        self.differing.extend(self.guide.iter().zip(&*assignment).map(|(guide, own)| guide ^ own));
         let cost = |variable: usize| match self.column_of[variable] {
+            _ if !self.differing.is_empty() && !bits::has(&self.differing, variable) => None,
             Some(column) => fixed.is_none_or(|cells| cells[column as usize] == EMPTY).then(|| losses[column as usize]),
             None => Some(0),
         };
-        let assignment = &mut self.assignments[row * words..][..words];
         // A column of more than two values flips two variables, so its loss counts twice.
         if !self.mender.mend(assignment, rules.lits_of(tuple), cost, most.saturating_mul(2), rng) {
             return false;
