@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options, Outcome};
+use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options, Outcome, Pricing};
 use tway_model::suite::Format;
-use tway_model::{Model, Source, Suite};
+use tway_model::{Cost, Model, Source, Suite};
 
 use crate::arguments::{ModelArguments, one_of};
 use crate::brief::Brief;
@@ -48,6 +48,10 @@ pub struct Generate {
     #[arg(long, value_name = "N")]
     rows: Option<usize>,
 
+    /// Keep the cost in this file low, rather than the rows [default: the model's own `[cost]`]
+    #[arg(long, value_name = "FILE")]
+    cost: Option<PathBuf>,
+
     #[command(flatten)]
     output: SuiteOutput,
 
@@ -60,13 +64,18 @@ impl Generate {
         let (model, problem) = self.model.load()?;
         let (destination, format) = self.output.open()?;
         let given = match &self.extend {
-            Some(path) => Some(Suite::read(&Source::read(path)?, &model)?),
+            Some(path) => Some(Suite::read_partial(&Source::read(path)?, &model)?.0),
             None => model.tests.clone(),
         };
+        let cost = match &self.cost {
+            Some(path) => Some(Cost::read(&Source::read(path)?, &model)?),
+            None => model.cost.clone(),
+        };
+        let cost = cost.map(|cost| Pricing::new(&model, cost));
         let limit = self.time.map_or(Limit::Effort(self.effort), Limit::Time);
         let options = Options { seed: self.seed, limit, method: self.method };
         let brief = Brief { time_limit: self.time, ..Brief::new(self.model.name(), &model, problem.strength) };
-        let request = GenerateRequest { given, max_rows: self.rows, ..GenerateRequest::new(problem, options) };
+        let request = GenerateRequest { given, max_rows: self.rows, cost, ..GenerateRequest::new(problem, options) };
         let fits_here = |job: &tway_engine::Generate| check_memory(job.memory());
         let Some(outcome) = self.driver.run(request, &brief, fits_here)? else { return Ok(Answer::Yes) };
         let summary = deliver(outcome, &model, &destination, format)?;

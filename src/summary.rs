@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tway_engine::{Generated, Outcome, Proof, Scope};
+use tway_engine::{Generated, Outcome, Price, Proof, Scope};
 use tway_model::Model;
 
 use crate::exit::Trouble;
@@ -20,6 +20,11 @@ pub fn accepted(outcome: Outcome, model: &Model) -> Result<Box<Generated>, Troub
             )))
         }
     }
+}
+
+fn described(Price { total, rows, setups }: &Price) -> String {
+    let setups = if setups.is_empty() { String::new() } else { format!(", {} set-ups", setups.iter().sum::<usize>()) };
+    format!("{} ({rows} rows{setups})", format!("{total:.4}").trim_end_matches('0').trim_end_matches('.'))
 }
 
 pub fn summary(generated: &Generated, model: &Model) -> String {
@@ -40,6 +45,9 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
             if rows as u64 == *lower_bound { ", optimal" } else { "" }
         )
     });
+    if let Some((price, plain)) = &generated.prices {
+        lines.push(format!("cost:   {}; the smallest plain suite costs {}", described(price), described(plain)));
+    }
     lines.push(format!("method: {method}"));
     if let Some(tests) = coverage.levels.iter().find(|level| level.scope == Scope::ComponentTests) {
         lines.push(format!(

@@ -24,6 +24,7 @@ mod logic;
 #[cfg(test)]
 mod naive;
 mod pack;
+mod pricing;
 mod rng;
 mod search;
 mod shape;
@@ -37,6 +38,7 @@ use tway_model::Problem;
 pub use generate::{
     DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
 };
+pub use pricing::{Price, Pricing};
 pub use shape::MAX_STRENGTH;
 use shape::Shape;
 pub use structure::{Breach, InvalidRow};
@@ -59,6 +61,7 @@ pub fn register(registry: Registry) -> Registry {
         .with_work::<blocks::Sweep>()
         .with_work::<construct::Assemble>()
         .with_work::<coverage::Scan>()
+        .with_work::<generate::Economise>()
         .with_work::<generate::Plug>()
         .with_work::<generate::SolvePart>()
         .with_work::<logic::Analyse>()

@@ -183,6 +183,12 @@ impl Stage for Composed {
                 budget.spend_unmeasured(SEED_SHARE * (budget.left() - self.setting.leave).max(0.0));
                 if self.growable().is_empty() {
                     Phase::Meta(self.meta(self.setting)?)
+                } else if self.problem.strength == 1 {
+                    // No two tests have to meet, so the seeds may as well be chosen together.
+                    self.growable()
+                        .into_iter()
+                        .for_each(|number| self.seeds[number] = Suite::new(self.seeds[number].columns()));
+                    Phase::Reach(self.reach(self.given.clone(), self.setting.with_share(0.5, budget)))
                 } else {
                     Phase::Trial(self.meta(self.setting.with_share(TRIAL_SHARE, budget))?)
                 }

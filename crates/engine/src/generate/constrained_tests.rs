@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use tway_jobs::{Control, run_inline};
 use tway_model::problem::{Component, Gate, Group, Logic, Seed, Signal};
-use tway_model::{Cell, EMPTY, Problem, Suite};
+use tway_model::{Cell, Cost, EMPTY, Model, Problem, Source, Suite};
 
 use super::*;
 use crate::rng::Rng;
 use crate::structure::circuit;
-use crate::{Breach, Verify, VerifyRequest, naive};
+use crate::{Breach, Pricing, Verify, VerifyRequest, naive};
 
 type Tuple = Vec<(usize, Cell)>;
 
@@ -232,6 +232,42 @@ fn a_limit_on_rows_is_kept_and_its_share_is_true() {
         panic!()
     };
     assert_eq!(generated.coverage.missing, 54 - 30);
+}
+
+#[test]
+fn a_cost_is_never_above_that_of_the_plain_suite_and_nothing_is_lost() {
+    let (mut rng, mut cheaper) = (Rng::new(6), 0);
+    for case in 0..150 {
+        let mut problem = random_problem(&mut rng);
+        let model = Model::from_notation(&problem.sizes.iter().join(" ")).unwrap();
+        let text = format!(
+            "base = 1\nterms = [{{ when = 'p3 == 0', add = 9 }}]\nsetups = [{{ parameters = ['p1', 'p2'], cost = {} }}]",
+            case % 3 * 20
+        );
+        let cost = Cost::read(&Source::new("cost.toml", text), &model).unwrap();
+        if case % 4 == 0 {
+            problem.left_out.clear();
+            problem.components.push(Component {
+                name: "a".into(),
+                columns: vec![1, 2],
+                seed: Seed::Strength(2),
+                inner: Vec::new(),
+            });
+        }
+        let given = (case % 5 == 0).then(|| naive::random_suite(&mut rng, &problem.sizes, 2));
+        let request = GenerateRequest {
+            given,
+            skip_invalid: true,
+            cost: Some(Pricing::new(&model, cost.clone())),
+            ..request(&problem, case)
+        };
+        let Outcome::Suite(generated) = run(request) else { continue };
+        let (price, plain) = generated.prices.unwrap();
+        assert_eq!(price.total, cost.of_suite(&model, &generated.suite));
+        assert!(price.total <= plain.total && naive_counts(&problem, &generated.suite).1 == 0, "{problem:?}");
+        cheaper += usize::from(price.total < plain.total);
+    }
+    assert!(cheaper > 20, "{cheaper}");
 }
 
 #[test]

@@ -46,7 +46,8 @@ enum Phase {
     /// No constraint is left after the reduction.
     Plain(Pipeline),
     Grow(Growing),
-    Hint(Pipeline),
+    /// With what each of its values stands for.
+    Hint(Pipeline, Vec<Vec<Cell>>),
     Shrink(Shrinking),
 }
 
@@ -86,6 +87,16 @@ fn whole_shape(goal: &Goal) -> Option<Shape> {
     goal.shapes().exactly_one().ok().filter(|shape| shape.columns() == goal.rules.sizes.len() && goal.given.is_empty())
 }
 
+/// The values of each column, without those that the rules make rare, such as a "none" that goes with one switch.
+fn common_values(suite: &Suite, sizes: &[usize]) -> Vec<Vec<Cell>> {
+    let common = |(column, &size): (usize, &usize)| {
+        let mut counts = vec![0; size];
+        suite.rows().for_each(|row| counts[usize::from(row[column])] += 1);
+        counts.into_iter().positions(|count| 4 * count * size > suite.len()).map(|value| value as Cell).collect()
+    };
+    sizes.iter().enumerate().map(common).collect()
+}
+
 /// The most required tuples on one set of large columns. A complete suite has them all, each in another row.
 fn lower_bound(Reduction { goal, none_of, .. }: &Reduction, complete: &Suite) -> usize {
     let is_present = |&(column, &cell): &(usize, &Cell)| {
@@ -111,10 +122,14 @@ impl Reduced {
         self.starts.iter().min_by_key(|start| start.suite.len())
     }
 
-    /// A pipeline for the shape without its rules, if that promises a smaller suite than the grown one.
-    fn hint(&self, rows: usize, budget: &Budget) -> Option<Pipeline> {
-        let Setting { method, seed, leave } = self.setting;
-        let (shape, share) = (whole_shape(&self.reduction.goal)?, HINT_SHARE * (budget.left() - leave));
+    /// A pipeline for the common values without their rules, if that promises a smaller suite than the grown one.
+    fn hint(&self, grown: &Suite, budget: &Budget) -> Option<Phase> {
+        let (Setting { method, seed, leave }, rows) = (self.setting, grown.len());
+        let (whole, share) = (whole_shape(&self.reduction.goal)?, HINT_SHARE * (budget.left() - leave));
+        let values = common_values(grown, &whole.sizes);
+        let unsorted = Shape { sizes: values.iter().map(Vec::len).collect(), ..whole };
+        let sizes = unsorted.sizes.iter().copied().filter(|&size| size > 1).sorted_by(|a, b| b.cmp(a)).collect_vec();
+        let shape = (sizes.len() > whole.strength).then_some(Shape { sizes, ..whole })?;
         let promising = |candidate: &plan::Candidate| {
             method != Method::Auto
                 || (candidate.rows < 0.93 * rows as f64
@@ -126,7 +141,7 @@ impl Reduced {
             Vec::new()
         };
         candidates.iter().find(|candidate| !matches!(candidate.way, Way::Grow) && promising(candidate))?;
-        Pipeline::new(&shape, method, seed, budget, budget.left() - share).ok()
+        Some(Phase::Hint(Pipeline::new(&unsorted, method, seed, budget, budget.left() - share).ok()?, values))
     }
 
     /// What to do after a suite has been grown.
@@ -136,7 +151,7 @@ impl Reduced {
         if rows <= self.lower_bound {
             return None;
         }
-        self.hint(rows, budget).map(Phase::Hint).or_else(|| {
+        self.hint(&self.best()?.suite, budget).or_else(|| {
             let starts =
                 self.starts.iter().filter(|start| (start.suite.len() as f64) < 1.2 * rows as f64).collect_vec();
             Shrinking::new(goal, self.lower_bound, &starts, seed, budget, leave).map(Phase::Shrink)
@@ -147,9 +162,11 @@ impl Reduced {
         let next = match &mut self.phase {
             Phase::Plain(pipeline) => return pipeline.absorb(outputs, budget).map(|()| pipeline.is_done()),
             Phase::Shrink(shrinking) => return Ok(matches!(shrinking.absorb(outputs, budget)?, Next::Done(_))),
-            Phase::Hint(pipeline) => {
+            Phase::Hint(pipeline, values) => {
                 pipeline.absorb(outputs, budget)?;
                 let Some(hints) = pipeline.harvest()?.filter(|_| pipeline.is_done()) else { return Ok(false) };
+                let value = |row, column: usize| values[column][usize::from(hints.suite.row(row)[column])];
+                let hints = Found { suite: Suite::from_fn(hints.suite.len(), values.len(), value).into(), ..hints };
                 Some(Phase::Grow(Growing::new(self.reduction.goal.clone(), Some(hints), self.setting.seed)))
             }
             Phase::Grow(growing) => {
@@ -172,7 +189,7 @@ impl Stage for Flat {
                 Step::new("analyse", Batch::new::<Analyse>(Analyse(problem.clone()), [()]), 0.0)
             }
             Self::Reduced(reduced) => match &reduced.phase {
-                Phase::Plain(pipeline) | Phase::Hint(pipeline) => pipeline.step(),
+                Phase::Plain(pipeline) | Phase::Hint(pipeline, _) => pipeline.step(),
                 Phase::Grow(growing) => growing.step(),
                 Phase::Shrink(shrinking) => shrinking.step(),
             },

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Batch, Clock, Failure, Job, Outputs, Round};
-use tway_model::problem::Group;
 use tway_model::{Problem, Suite};
 
+use super::economy::{Economise, Economising};
 use super::pipeline::BYTES_FOR_A_CELL;
 use super::solving::{Given, Setting, Solving};
 use super::{Found, GenerateRequest, Generated, Next, Options, Outcome, Proof, Stage, Step, plan};
@@ -15,13 +15,14 @@ use crate::budget::Budget;
 use crate::coverage::scan_work;
 use crate::goal::Goal;
 use crate::logic::{Analyse, Analysis, Rules, Screen};
+use crate::pricing::{Price, Pricing};
 use crate::rng::mix;
 use crate::search::{Finish, Targets};
 use crate::structure::{Whole, components, negatives};
 use crate::{InvalidRow, Verify};
 
-/// With a limit on the rows, this share of the budget goes to covering more in them.
-const FIT_SHARE: f64 = 0.5;
+/// With a cost or a limit on the rows, the fewest rows are only a first step, which gets this share of the budget.
+const FIRST_SHARE: f64 = 0.4;
 
 /// A suite whose books would take more work than this to set up is cut to its first rows.
 const MOST_FINISH_SETUP: f64 = 6e10;
@@ -35,6 +36,9 @@ pub(super) struct General {
     given: Arc<Suite>,
     skip_invalid: bool,
     max_rows: Option<usize>,
+    pricing: Option<Pricing>,
+    /// That of the suite with the fewest rows.
+    plain_price: Option<Price>,
     rejected: Vec<InvalidRow>,
     /// The budget that the proof needs.
     reserve: f64,
@@ -46,13 +50,14 @@ pub(super) struct General {
 enum Phase {
     Screen,
     Solve(Analysis, Box<Solving>),
+    Economise(Analysis, Box<Economising>),
     Finish(Analysis, Found, Arc<Finish>),
     Prove(Found, Box<Verify>),
     Refused(Outcome),
 }
 
 impl General {
-    pub fn new(GenerateRequest { problem, options, given, skip_invalid, max_rows }: GenerateRequest) -> Self {
+    pub fn new(GenerateRequest { problem, options, given, skip_invalid, max_rows, cost }: GenerateRequest) -> Self {
         let (whole, given) = (Whole::new(&problem), Arc::new(given.unwrap_or_else(|| Suite::new(problem.sizes.len()))));
         let (rejected, phase) = (Vec::new(), Phase::Screen);
         Self {
@@ -62,6 +67,8 @@ impl General {
             given,
             skip_invalid,
             max_rows,
+            pricing: cost,
+            plain_price: None,
             rejected,
             reserve: 0.0,
             lower_bound: 0,
@@ -81,6 +88,7 @@ impl General {
     pub fn rows(&self) -> Option<usize> {
         match &self.phase {
             Phase::Solve(_, solving) => solving.rows(),
+            Phase::Economise(_, economising) => economising.rows(),
             Phase::Finish(_, found, _) | Phase::Prove(found, _) => Some(found.suite.len()),
             Phase::Screen | Phase::Refused(_) => None,
         }
@@ -100,6 +108,7 @@ impl General {
                 Step { name: "analyse".into(), batches, work: 0.0 }
             }
             Phase::Solve(_, solving) => solving.step(),
+            Phase::Economise(_, economising) => economising.step(),
             Phase::Finish(_, _, finish) => Step::new(
                 "finish",
                 Batch::new::<Finish>(finish.clone(), [0, 1].map(|lane| mix(self.options.seed, lane))),
@@ -126,10 +135,13 @@ impl General {
                     let (analysis, found) =
                         (analysis.clone(), found.ok_or_else(|| Failure::Fault("a valid problem has no suite".into()))?);
                     self.lower_bound = solving.lower_bound();
-                    self.phase = match self.finish(&analysis, &found, budget) {
-                        Some(finish) => Phase::Finish(analysis, found, Arc::new(finish)),
-                        None => self.prove(analysis, found),
-                    };
+                    self.phase = self.after_solving(analysis, found, budget);
+                }
+            }
+            Phase::Economise(analysis, economising) => {
+                if let Next::Done(Some(found)) = economising.absorb(outputs, budget)? {
+                    let analysis = analysis.clone();
+                    self.phase = self.prove(analysis, found);
                 }
             }
             Phase::Finish(analysis, found, _) => {
@@ -168,10 +180,27 @@ impl General {
         let shape = plan::main_shape(&self.problem);
         self.reserve =
             budget.reserve_for_scan(2.0 * scan_work(&shape, plan::usual_rows(&shape))) + 2.0 * budget.of_last_round();
-        let setting = Setting { method: self.options.method, seed: self.options.seed, leave: self.reserve };
-        let setting = if self.max_rows.is_some() { setting.with_share(1.0 - FIT_SHARE, budget) } else { setting };
+        let is_first_step = self.max_rows.is_some() || self.pricing.is_some();
+        let setting = self.setting().with_share(if is_first_step { FIRST_SHARE } else { 1.0 }, budget);
         let solving = Solving::new(&self.problem, &self.whole, [&whole, &positive], &given, setting, budget)?;
         Ok(Phase::Solve(whole, Box::new(solving)))
+    }
+
+    fn after_solving(&mut self, analysis: Analysis, found: Found, budget: &Budget) -> Phase {
+        let most_rows = self.max_rows.unwrap_or(usize::MAX);
+        self.plain_price = self.pricing.as_ref().map(|pricing| pricing.price(&found.suite));
+        if let Some(pricing) = self.pricing.clone().filter(|_| found.suite.len() <= most_rows) {
+            let economise = Economise { problem: self.problem.clone(), given: self.given.clone(), pricing, most_rows };
+            return Phase::Economise(analysis, Box::new(Economising::new(economise, found, self.setting(), budget)));
+        }
+        match self.finish(&analysis, &found, budget) {
+            Some(finish) => Phase::Finish(analysis, found, Arc::new(finish)),
+            None => self.prove(analysis, found),
+        }
+    }
+
+    fn setting(&self) -> Setting {
+        Setting { method: self.options.method, seed: self.options.seed, leave: self.reserve }
     }
 
     /// The task that cuts a suite to its limit and applies the weights, if there is any of that to do.
@@ -182,16 +211,8 @@ impl General {
         let frozen = |row: &[u16]| !problem.components.is_empty() || negatives::in_row(problem, row).is_some();
         let may_change = !found.suite.rows().any(frozen);
         let weights = if may_change { problem.weights.clone() } else { Vec::new() };
-        let groups = [components::inherited_group(problem)].into_iter().chain(problem.groups.clone());
-        let groups = groups.map(|Group { mut columns, strength }| {
-            columns.sort_unstable();
-            Group { strength: strength.min(columns.len()), columns }
-        });
-        let goal = Goal {
-            rules: Rules::clone(&analysis.rules),
-            groups: groups.filter(|group| group.strength > 0).collect(),
-            given: Suite::clone(&self.given),
-        };
+        let groups = [components::inherited_group(problem)].into_iter().chain(problem.groups.clone()).collect();
+        let goal = Goal::new(Rules::clone(&analysis.rules), groups, Suite::clone(&self.given));
         let setup: f64 = goal.shapes().map(|shape| Targets::setup_work(&shape, rows as f64)).sum();
         let work = if may_change && most_rows < rows { budget.slice(self.reserve + 2.0 * setup, 2) as u64 } else { 0 };
         let wanted = (most_rows < rows || !weights.is_empty()) && setup < MOST_FINISH_SETUP;
@@ -218,6 +239,9 @@ impl General {
             Phase::Screen => return Err(Failure::Stopped),
             Phase::Solve(analysis, solving) => {
                 self.prove(analysis.clone(), solving.harvest()?.ok_or(Failure::Stopped)?)
+            }
+            Phase::Economise(analysis, economising) => {
+                self.prove(analysis.clone(), economising.harvest()?.ok_or(Failure::Stopped)?)
             }
             Phase::Finish(analysis, found, _) => self.prove(analysis.clone(), found.clone()),
             Phase::Prove(..) | Phase::Refused(_) => return Ok(()),
@@ -251,6 +275,7 @@ impl General {
             proof: Proof::Exhaustive,
             lower_bound,
             coverage,
+            prices: self.pricing.as_ref().map(|pricing| pricing.price(&found.suite)).zip(self.plain_price.clone()),
             rejected: self.rejected.clone(),
         })))
     }

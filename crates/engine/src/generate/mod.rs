@@ -2,6 +2,7 @@
 
 mod building;
 mod composed;
+mod economy;
 mod flat;
 mod general;
 mod pipeline;
@@ -19,6 +20,7 @@ use tway_jobs::{Clock, Failure, Job, Outputs, Round, Status};
 
 use crate::budget::Budget;
 use crate::{Coverage, Level, Scope, Shape, structure};
+pub(crate) use economy::Economise;
 use general::General;
 use pipeline::Pipeline;
 pub use plan::Method;
@@ -51,9 +53,11 @@ impl Generate {
 
     /// For a request that is known to be well formed.
     fn with_budget(request: GenerateRequest, budget: Budget) -> Result<Self, Failure> {
-        let GenerateRequest { problem, options, given, max_rows, .. } = &request;
-        let as_is =
-            given.as_ref().is_none_or(|given| given.is_empty()) && max_rows.is_none() && problem.weights.is_empty();
+        let GenerateRequest { problem, options, given, max_rows, cost, .. } = &request;
+        let as_is = given.as_ref().is_none_or(|given| given.is_empty())
+            && max_rows.is_none()
+            && cost.is_none()
+            && problem.weights.is_empty();
         let route = if as_is && structure::is_plain(problem) {
             let shape = Shape { sizes: problem.sizes.clone(), strength: problem.strength };
             let pipeline = Pipeline::new(&shape, options.method, options.seed, &budget, 0.0)?;
@@ -77,13 +81,15 @@ impl Job for Generate {
             format!("the effort must be from 0 to {MAX_EFFORT}")
         } else if request.given.as_ref().is_some_and(|given| !given.fits(&request.problem.sizes)) {
             "the given rows have a column or a value that the model lacks".to_owned()
+        } else if request.cost.as_ref().is_some_and(|cost| !cost.fits(&request.problem.sizes)) {
+            "the cost is that of another model".to_owned()
         } else if request.max_rows.is_some_and(|rows| rows < given.max(1)) {
             format!(
                 "the limit on rows must be at least {}",
                 if given > 0 { format!("the {given} given ones") } else { "1".into() }
             )
         } else {
-            let budget = plan::budget(&request.problem, request.options.limit);
+            let budget = plan::budget(&request);
             return Self::with_budget(request, budget);
         };
         Err(Failure::Invalid(problem))
@@ -127,7 +133,15 @@ impl Job for Generate {
         coverage
             .add(Level { scope: Scope::Values, strength, demanded: true, required, missing: 0, listed: Vec::new() }, 0);
         let (suite, lower_bound) = (std::sync::Arc::unwrap_or_clone(suite), pipeline.lower_bound());
-        Ok(Outcome::Suite(Box::new(Generated { suite, method, proof, lower_bound, coverage, rejected: Vec::new() })))
+        Ok(Outcome::Suite(Box::new(Generated {
+            suite,
+            method,
+            proof,
+            lower_bound,
+            coverage,
+            prices: None,
+            rejected: Vec::new(),
+        })))
     }
 
     fn status(&self) -> Status {

@@ -8,7 +8,7 @@ use tway_model::Problem;
 
 use super::building::{SEED_WORK, seed_rows};
 use super::plug_in::Classes;
-use super::{DEFAULT_EFFORT, Limit};
+use super::{DEFAULT_EFFORT, GenerateRequest, Limit};
 use crate::blocks::Design;
 use crate::budget::Budget;
 use crate::construct::{Planner, Recipe};
@@ -19,7 +19,7 @@ use crate::{Shape, grow, structure};
 pub(super) const AFFORDABLE_PROOF: f64 = 1.5e11;
 
 /// The budget at the default effort: this much for each tuple, up to a wait that still feels immediate.
-const WORK_FOR_A_TUPLE: f64 = 1e5;
+const WORK_FOR_A_TUPLE: f64 = 2e5;
 const IMMEDIATE: f64 = 8e8;
 
 /// A large job must wait for its proof anyway, so by default it may search for this many times as long.
@@ -118,23 +118,24 @@ pub(super) fn usual_rows(shape: &Shape) -> f64 {
 }
 
 /// More work than this is wasted on a problem at the default effort.
-pub(super) fn worthwhile_work(problem: &Problem) -> f64 {
+pub(super) fn worthwhile_work(GenerateRequest { problem, cost, .. }: &GenerateRequest) -> f64 {
     let groups = [structure::main_group(problem, problem.strength)]
         .into_iter()
         .chain(structure::components::own_groups(problem));
     let tuples =
         groups.chain(problem.groups.clone()).map(|group| Shape::of_group(&problem.sizes, &group).tuples() as f64);
-    WORK_FOR_A_TUPLE * tuples.sum::<f64>()
+    // There are far more costs than sizes to choose from, and no bound to stop at.
+    WORK_FOR_A_TUPLE * tuples.sum::<f64>() * if cost.is_some() { 10.0 } else { 1.0 }
 }
 
-pub(super) fn budget(problem: &Problem, limit: Limit) -> Budget {
-    let shape = &main_shape(problem);
+pub(super) fn budget(request: &GenerateRequest) -> Budget {
+    let (shape, limit) = (&main_shape(&request.problem), request.options.limit);
     let rows = usual_rows(shape);
     match limit {
         Limit::Effort(0) => Budget::of_work(0.0),
         Limit::Effort(effort) => {
             let scale = libm::exp2(f64::from(effort) - f64::from(DEFAULT_EFFORT));
-            let small = worthwhile_work(problem).min(IMMEDIATE);
+            let small = worthwhile_work(request).min(IMMEDIATE);
             let large = PROOFS_OF_SEARCH * scan_work(shape, rows).min(AFFORDABLE_PROOF);
             Budget::of_work((small * scale * scale).max(large * scale))
         }

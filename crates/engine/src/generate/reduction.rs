@@ -30,10 +30,6 @@ impl Reduction {
         let (rules, columns) = (&*analysis.rules, problem.sizes.len());
         let mut groups = [vec![main_group(problem, problem.strength)], problem.groups.clone()].concat();
         groups.retain(|group| group.strength > 0);
-        // A tuple may fit only into rows where every longer one has an absent value, so shorter ones are asked for too.
-        for group in if problem.absent.is_empty() { Vec::new() } else { groups.clone() } {
-            groups.extend((1..group.strength).map(|strength| Group { strength, ..group.clone() }));
-        }
         let mut counts = vec![false; columns];
         groups.iter().flat_map(|group| &group.columns).for_each(|&column| counts[column] = true);
         let is_possible =
@@ -73,8 +69,7 @@ impl Reduction {
         let is_tied = kept.iter().flat_map(|&column| std::iter::repeat_n(analysis.tied[column], values[column].len()));
         let lits = view.lits.iter().zip(is_tied).map(|(&lit, tied)| if tied { lit } else { FREE }).collect();
         let rules = Rules::new(view.sizes, view.cnf, lits, view.absent);
-        let goal =
-            Goal { rules, groups: reduced_groups(groups, &places), given: reduced_rows(given, &sources, kept.len()) };
+        let goal = Goal::new(rules, reduced_groups(groups, &places), reduced_rows(given, &sources, kept.len()));
         let reduction = Self { goal: Arc::new(goal), sources, none_of: Vec::new() };
         let place = |&literal: &Literal| {
             let (column, value) = analysis.rules.literals().split(literal);
@@ -111,11 +106,7 @@ impl Reduction {
             columns: groups[0].columns.iter().copied().chain(columns..wider.sizes.len()).collect(),
             ..groups[0]
         };
-        let goal = Goal {
-            rules: wider.select(&kept),
-            groups: reduced_groups(vec![group], &places),
-            given: Suite::new(kept.len()),
-        };
+        let goal = Goal::new(wider.select(&kept), reduced_groups(vec![group], &places), Suite::new(kept.len()));
         let none_of = places[columns..]
             .iter()
             .flatten()
@@ -139,26 +130,10 @@ pub(super) fn places_of(kept: &[usize], columns: usize) -> Vec<Option<usize>> {
     places
 }
 
-/// The strongest first, and without those that an earlier one includes.
 fn reduced_groups(groups: Vec<Group>, places: &[Option<usize>]) -> Vec<Group> {
-    let reduced = groups.into_iter().map(|group| {
-        let columns = group.columns.iter().filter_map(|&column| places[column]).sorted().collect_vec();
-        Group { strength: group.strength.min(columns.len()), columns }
-    });
-    let mut needed: Vec<Group> = Vec::new();
-    for group in reduced
-        .filter(|group| group.strength > 0)
-        .sorted_by_key(|group| std::cmp::Reverse((group.strength, group.columns.len())))
-    {
-        let includes = |earlier: &Group| {
-            earlier.strength == group.strength
-                && group.columns.iter().all(|column| earlier.columns.binary_search(column).is_ok())
-        };
-        if !needed.iter().any(includes) {
-            needed.push(group);
-        }
-    }
-    needed
+    let reduced =
+        |group: Group| Group { columns: group.columns.iter().filter_map(|&column| places[column]).collect(), ..group };
+    groups.into_iter().map(reduced).collect()
 }
 
 fn reduced_rows(given: &Suite, sources: &[(usize, Vec<Cell>)], columns: usize) -> Suite {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tway_model::{Problem, Suite};
 
 use super::Method;
-use crate::{Breach, Coverage, InvalidRow};
+use crate::{Breach, Coverage, InvalidRow, Price, Pricing};
 
 pub const DEFAULT_EFFORT: u8 = 5;
 pub const MAX_EFFORT: u8 = 9;
@@ -49,11 +49,14 @@ pub struct GenerateRequest {
     /// If a complete suite needs more rows, cover as much as possible in this many.
     #[serde(default)]
     pub max_rows: Option<usize>,
+    /// Keep this low, rather than the rows.
+    #[serde(default)]
+    pub cost: Option<Pricing>,
 }
 
 impl GenerateRequest {
     pub fn new(problem: Problem, options: Options) -> Self {
-        Self { problem, options, given: None, skip_invalid: false, max_rows: None }
+        Self { problem, options, given: None, skip_invalid: false, max_rows: None, cost: None }
     }
 }
 
@@ -87,6 +90,8 @@ pub struct Generated {
     pub lower_bound: u64,
     /// What the proof found. Something is missing only if the rows were limited.
     pub coverage: Coverage,
+    /// With a cost: that of this suite, and that of the suite with the fewest rows.
+    pub prices: Option<(Price, Price)>,
     /// The given rows that were skipped.
     pub rejected: Vec<InvalidRow>,
 }

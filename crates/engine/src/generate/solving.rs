@@ -9,7 +9,7 @@ use tway_model::{Problem, Suite};
 
 use super::composed::Composed;
 use super::flat::Flat;
-use super::{Found, Generate, GenerateRequest, Method, Next, Options, Outcome, Stage, Step, plan};
+use super::{Found, Generate, GenerateRequest, Generated, Method, Next, Options, Outcome, Stage, Step, plan};
 use crate::Shape;
 use crate::budget::Budget;
 use crate::logic::Analysis;
@@ -69,16 +69,23 @@ impl Work for SolvePart {
     type Output = (Suite, usize);
 
     fn run(&self, Part { problem, given }: Part, control: &Control) -> Result<Self::Output, Failure> {
-        let budget = Budget::of_work(self.work.min(plan::worthwhile_work(&problem)));
-        let request = GenerateRequest {
-            given: Some(given),
-            ..GenerateRequest::new(problem, Options { seed: self.seed, ..Options::default() })
-        };
-        match run_inline(Generate::with_budget(request, budget)?, control)? {
-            Outcome::Suite(generated) => Ok((generated.suite, generated.lower_bound as usize)),
-            _ => Err(Failure::Fault("a part of a valid problem has no valid row".into())),
-        }
+        let options = Options { seed: self.seed, ..Options::default() };
+        let request = GenerateRequest { given: Some(given), ..GenerateRequest::new(problem, options) };
+        let generated = solve_inline(request, self.work, control)?;
+        let generated = generated.ok_or_else(|| Failure::Fault("a part of a valid problem has no valid row".into()))?;
+        Ok((generated.suite, generated.lower_bound as usize))
     }
+}
+
+/// Runs a well-formed request within a task. `None` if there is no valid row, or a given one is not valid.
+pub(super) fn solve_inline(
+    request: GenerateRequest,
+    work: f64,
+    control: &Control,
+) -> Result<Option<Generated>, Failure> {
+    let budget = Budget::of_work(work.min(plan::worthwhile_work(&request)));
+    let outcome = run_inline(Generate::with_budget(request, budget)?, control)?;
+    Ok(if let Outcome::Suite(generated) = outcome { Some(*generated) } else { None })
 }
 
 #[derive(Serialize, Deserialize)]

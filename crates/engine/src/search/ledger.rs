@@ -189,6 +189,21 @@ impl<'a> Ledger<'a> {
         self.loss.truncate(self.grid.rows() * columns);
     }
 
+    /// The weight of the tuples that only a row holds, each counted once for each of its cells.
+    pub fn row_loss(&self, row: usize) -> u64 {
+        self.losses(row).iter().map(|&loss| u64::from(loss)).sum()
+    }
+
+    /// Adds a copy of a row, as the last. Neither then holds anything alone.
+    pub fn copy_row(&mut self, row: usize) {
+        let (mut suite, columns) = (self.grid.suite().clone(), self.grid.columns());
+        suite.push(self.grid.suite().row(row).iter().copied());
+        self.loss[row * columns..][..columns].fill(0);
+        self.loss.resize(suite.len() * columns, 0);
+        self.work += 8 * self.loss.len() as u64;
+        self.grid = Grid::new(self.grid.literals, suite);
+    }
+
     /// Makes an uncovered tuple weigh one more.
     pub fn raise(&mut self, number: usize) {
         let gap = &mut self.uncovered.gaps[number];

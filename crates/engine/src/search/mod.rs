@@ -4,6 +4,7 @@
 //! covers, and a change of a cell lists just the tuples whose count crosses 0, 1 or 2.
 
 mod agreement;
+mod cheapen;
 mod finish;
 mod grid;
 mod history;
@@ -15,6 +16,7 @@ mod targets;
 mod uncovered;
 mod validity;
 
+pub(crate) use cheapen::Cheapen;
 pub(crate) use finish::Finish;
 pub(crate) use lanes::{Shrink, Shrinker};
 pub(crate) use repair::Style;

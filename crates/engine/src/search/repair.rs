@@ -87,8 +87,9 @@ pub(super) struct Repair<'a> {
     /// For each cell, the step of its last change.
     changed_at: Vec<u32>,
     /// The first rows, which stay.
-    given: usize,
+    pub given: usize,
     prospects: Vec<Prospect>,
+    had_near_rows: bool,
     /// The best change so far, and the one on trial.
     changes: [Change; 2],
 }
@@ -123,6 +124,7 @@ impl<'a> Repair<'a> {
             step: 1 << 10,
             given: targets.goal.given.len(),
             prospects: Vec::new(),
+            had_near_rows: false,
             changes: Default::default(),
         })
     }
@@ -167,29 +169,56 @@ impl<'a> Repair<'a> {
         let rows = self.given..self.ledger.grid.rows();
         let first = rows.start + self.rng.below(rows.len());
         let compared = (first..rows.end).chain(rows.start..first).take(ROWS_COMPARED);
-        let total = |&row: &usize| self.ledger.losses(row).iter().map(|&loss| u64::from(loss)).sum::<u64>();
-        let row = compared.min_by_key(total).unwrap_or(first);
+        let row = compared.min_by_key(|&row| self.ledger.row_loss(row)).unwrap_or(first);
         self.ledger.work += (rows.len().min(ROWS_COMPARED) * (4 + self.ledger.grid.columns() / 4)) as u64;
         self.history.mark(Some(self.ledger.grid.suite().row(row)));
+        self.drop_row(row);
+    }
+
+    pub fn drop_row(&mut self, row: usize) {
         self.ledger.remove_row(row);
         self.validity.swap_remove(row);
     }
 
-    /// Tries to cover one uncovered tuple, chosen at random.
-    pub fn step(&mut self) -> Result<(), Failure> {
+    /// Adds a copy of a row, as the last.
+    pub fn copy_row(&mut self, row: usize) {
+        self.ledger.copy_row(row);
+        self.validity.copy_row(row);
+        self.changed_at.resize(self.changed_at.len().max(self.ledger.grid.rows() * self.ledger.grid.columns()), 0);
+    }
+
+    /// Picks an uncovered tuple at random, and lists rows that could take it. Returns its number.
+    pub fn next_gap(&mut self) -> Result<usize, Failure> {
         self.step = self.step.wrapping_add(1);
         let number = self.rng.below(self.ledger.uncovered.gaps.len());
-        let mut least = -((i64::from(self.style.temperature) * i64::from(self.rng.surprise())) >> 16);
         self.list_near_rows(number);
-        let gap = &self.ledger.uncovered.gaps[number];
-        let is_guided = gap.weight > 1 && self.rng.below(GUIDED_ONE_IN) == 0;
-        self.validity.guide_toward(is_guided.then_some(&gap.tuple))?;
-        if self.prospects.is_empty() || self.rng.below(FAR_ONE_IN) == 0 {
-            if self.prospects.is_empty() && self.style.raising == 0 && self.rng.below(FORCE_ONE_IN) == 0 {
-                least = i64::MIN / 4;
-            }
+        self.had_near_rows = !self.prospects.is_empty();
+        if !self.had_near_rows || self.rng.below(FAR_ONE_IN) == 0 {
             self.list_far_rows(number);
         }
+        let gap = &self.ledger.uncovered.gaps[number];
+        self.validity.unguide();
+        if gap.weight > 1 && self.rng.below(GUIDED_ONE_IN) == 0 {
+            self.validity.guide_toward(&gap.tuple)?;
+        }
+        Ok(number)
+    }
+
+    /// The most promising of the rows that [`Self::next_gap`] listed.
+    pub fn best_prospects(&mut self, count: usize) -> Vec<usize> {
+        self.prospects.sort_unstable();
+        self.prospects.iter().rev().take(count).map(|prospect| prospect.row).collect()
+    }
+
+    /// Tries to cover one uncovered tuple.
+    pub fn step(&mut self) -> Result<(), Failure> {
+        let number = self.next_gap()?;
+        let is_forced = !self.had_near_rows && self.style.raising == 0 && self.rng.below(FORCE_ONE_IN) == 0;
+        let least = if is_forced {
+            i64::MIN / 4
+        } else {
+            -((i64::from(self.style.temperature) * i64::from(self.rng.surprise())) >> 16)
+        };
         if self.choose(number, least) {
             let change = std::mem::take(&mut self.changes[0]);
             self.apply(&change);

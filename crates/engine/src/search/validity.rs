@@ -68,13 +68,23 @@ impl<'a> Validity<'a> {
         self.mender.work + self.judge.work()
     }
 
-    /// Makes the next plans for a tuple follow some valid row that has it, or lets them choose freely again.
-    pub fn guide_toward(&mut self, tuple: Option<&[Literal]>) -> Result<(), Failure> {
-        self.guide.clear();
-        if let Some(tuple) = tuple.filter(|tuple| self.goal.rules.lits_of(tuple).next().is_some()) {
-            self.guide.extend(self.judge.witness(tuple)?.unwrap_or_default());
+    /// Makes the next plans for a tuple follow some valid row that has it.
+    pub fn guide_toward(&mut self, tuple: &[Literal]) -> Result<(), Failure> {
+        if self.goal.rules.lits_of(tuple).next().is_some() {
+            self.judge.witness(tuple)?.unwrap_or_default().clone_into(&mut self.guide);
         }
         Ok(())
+    }
+
+    /// Lets plans choose freely again.
+    pub fn unguide(&mut self) {
+        self.guide.clear();
+    }
+
+    /// Adds a copy of a row, as the last.
+    pub fn copy_row(&mut self, row: usize) {
+        let words = self.goal.rules.cnf.words();
+        self.assignments.extend_from_within(row * words..(row + 1) * words);
     }
 
     pub fn save(self) -> Vec<u64> {
