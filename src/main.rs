@@ -3,6 +3,7 @@
 mod arguments;
 mod brief;
 mod cluster;
+mod command;
 mod convert;
 mod coordinator;
 mod coverage_report;
@@ -10,11 +11,17 @@ mod driver;
 mod exit;
 mod generate;
 mod job;
+mod locate;
 mod output;
 mod pict;
 mod progress;
+mod queue;
 mod remote;
+mod report;
+mod run;
 mod service;
+mod shard;
+mod sharding;
 mod summary;
 mod verify;
 mod wording;
@@ -41,6 +48,10 @@ struct Cli {
 enum Command {
     Generate(generate::Generate),
     Verify(verify::Verify),
+    Shard(shard::Shard),
+    Run(Box<run::Run>),
+    Report(report::Report),
+    Locate(locate::Locate),
     Convert(convert::Convert),
     /// PICT's own command line: MODEL [/o:N ...]
     Pict,
@@ -58,6 +69,10 @@ fn main() -> ExitCode {
     exit::code(match Cli::parse().command {
         Command::Generate(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Shard(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Locate(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Pict => return pict::main(&[]),
         Command::Job(command) => command.run(),

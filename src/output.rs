@@ -72,6 +72,7 @@ impl Destination {
         match written {
             // The reader has had enough, as `head` does.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Err(Trouble::BadInput(error.to_string())),
             written => {
                 written.map_err(|error| Trouble::CouldNotRun(format!("cannot write {}: {error}", name.display())))
             }

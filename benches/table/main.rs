@@ -6,6 +6,7 @@
 //! Without it, the columns that need them stay empty.
 
 mod cluster;
+mod farm;
 mod measure;
 mod oracle;
 mod peers;
@@ -26,6 +27,9 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("threads", true, uniform::threads),
     ("cluster", true, cluster::speed),
     ("cluster-scale", true, cluster::scale),
+    ("farm", true, farm::speed),
+    ("farm-balance", true, farm::balance),
+    ("locate", true, farm::locate),
     ("long", false, uniform::long),
 ];
 

@@ -8,6 +8,7 @@ mod hub;
 mod job;
 mod local_etcd;
 mod metrics;
+mod queue;
 mod runner;
 mod scheduler;
 mod settings;

@@ -13,6 +13,7 @@ use tway_proto::{Backoff, Blob, JobRecord, JobState, JobStatus};
 
 use crate::hub::Hub;
 use crate::job::{self, Job};
+use crate::queue::Runs;
 use crate::runner::Runner;
 use crate::store::{self, Packed, Store};
 use crate::{Node, lock, off_runtime};
@@ -26,6 +27,7 @@ pub(crate) struct Term {
     pub node: Arc<Node>,
     pub store: Store,
     pub hub: Hub,
+    pub runs: Runs,
     jobs: Mutex<BTreeMap<String, Arc<Job>>>,
     /// Submissions share it and a sweep takes it, since their blobs have no record yet.
     sweeping: RwLock<()>,
@@ -48,7 +50,7 @@ impl Term {
     pub async fn begin(node: Arc<Node>, store: Store) -> Result<Arc<Self>, store::Error> {
         let records = store.jobs().await?;
         let (hub, (jobs, sweeping, submitting, ended)) = (Hub::new(node.metrics.clone()), Default::default());
-        let term = Arc::new(Self { node, store, hub, jobs, sweeping, submitting, ended });
+        let term = Arc::new(Self { node, store, hub, runs: Runs::new(), jobs, sweeping, submitting, ended });
         records.into_iter().for_each(|record| drop(term.adopt(record, None)));
         term.spawn(term.clone().tick());
         term.spawn(term.clone().keep_house());
@@ -215,7 +217,7 @@ impl Term {
                 self.store.delete_blob(name).await?;
             }
         }
-        Ok(())
+        self.runs.sweep(&self.store, self.node.settings.keep).await
     }
 }
 

@@ -9,6 +9,9 @@ pub use token::Token;
 
 include!(concat!(env!("OUT_DIR"), "/tway.v1.rs"));
 
+/// The most bytes in the details of a row's result.
+pub const MAX_DETAILS: usize = 8 << 10;
+
 /// For reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 

@@ -2,6 +2,11 @@
 
 mod convert;
 mod generate;
+mod matrix;
 mod pict;
+#[cfg(unix)]
+mod report;
+#[cfg(unix)]
+mod run;
 mod support;
 mod verify;

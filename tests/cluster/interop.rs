@@ -1,5 +1,6 @@
 //! The cluster with other people's programs: Chromium, grpcurl, OpenSSL and SeaweedFS. `.ci/run` installs them.
 
+mod farm;
 mod support;
 
 use std::fs;

@@ -3,6 +3,7 @@
 mod commands;
 mod etcd_faults;
 mod leader_faults;
+mod queue;
 mod rogues;
 mod support;
 mod worker_faults;
@@ -24,7 +25,8 @@ fn main() -> std::process::ExitCode {
     let mut arguments = Arguments::from_args();
     // The tests mostly wait for leases.
     arguments.test_threads.get_or_insert(4);
-    let tests = [etcd_faults::TESTS, leader_faults::TESTS, worker_faults::TESTS, rogues::TESTS, commands::TESTS];
+    let tests =
+        [etcd_faults::TESTS, leader_faults::TESTS, worker_faults::TESTS, rogues::TESTS, queue::TESTS, commands::TESTS];
     let trial = |(name, test): (&str, fn())| {
         Trial::test(name.trim_start_matches("cluster::"), move || {
             test();

@@ -3,6 +3,7 @@
 mod guard;
 mod jobs;
 mod page;
+mod rows;
 mod workers;
 
 use std::net::SocketAddr;
@@ -40,6 +41,7 @@ pub(crate) fn bind(node: &Arc<Node>) -> Result<(SocketAddr, impl Future<Output =
     let guarded = Routes::from(pages.with_state(node.clone()))
         .add_service(JobsServer::new(jobs::Service::new(node.clone())))
         .add_service(WorkersServer::new(workers::Service(node.clone())))
+        .add_service(rows::service(node.clone()))
         .add_service(reflection().build_v1().expect("the descriptors are valid"))
         .add_service(reflection().build_v1alpha().expect("the descriptors are valid"))
         .into_axum_router()

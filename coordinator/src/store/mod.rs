@@ -3,6 +3,7 @@
 mod blobs;
 mod election;
 mod etcd;
+mod runs;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use tway_proto::{ClusterRecord, JobRecord};
 pub(crate) use blobs::{Packed, open_objects};
 pub(crate) use election::{Candidate, Leadership, Vote};
 pub(crate) use etcd::Etcd;
+pub(crate) use runs::RESULTS_IN_A_WRITE;
 
 const FORMAT: u32 = 1;
 /// Keys in one reply, which must stay below 4 MiB.

@@ -28,6 +28,85 @@ pub struct Header {
     pub shards: Vec<String>,
     /// With its placeholders.
     pub command: Vec<String>,
+    /// The options of `tway run` that a row needs to run the same way again.
+    #[serde(default)]
+    pub options: Vec<String>,
+}
+
+impl Header {
+    /// What differs, if the results of two files do not belong together.
+    pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
+        (self.suite != other.suite).then_some("suite").or((self.plan != other.plan).then_some("plan"))
+    }
+}
+
+/// What all the attempts at a row add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Failed,
+    Error,
+    #[default]
+    NotRun,
+    /// It has both failed and passed.
+    Flaky,
+    Passed,
+}
+
+impl State {
+    pub const ALL: [Self; 5] = [Self::Failed, Self::Error, Self::NotRun, Self::Flaky, Self::Passed];
+
+    pub fn of<'a>(attempts: impl IntoIterator<Item = &'a Attempt>) -> Self {
+        attempts.into_iter().fold(Self::NotRun, |state, attempt| state.with(attempt.outcome))
+    }
+
+    pub fn with(self, outcome: Outcome) -> Self {
+        match (self, outcome) {
+            (Self::NotRun, Outcome::Error) => Self::Error,
+            (state, Outcome::Error) => state,
+            (Self::NotRun | Self::Error | Self::Passed, Outcome::Passed) => Self::Passed,
+            (Self::NotRun | Self::Error | Self::Failed, Outcome::Failed | Outcome::TimedOut) => Self::Failed,
+            _ => Self::Flaky,
+        }
+    }
+
+    pub fn is_green(self) -> bool {
+        self >= Self::Flaky
+    }
+
+    pub fn name(self) -> &'static str {
+        ["failed", "error", "not run", "flaky", "passed"][self as usize]
+    }
+}
+
+/// How many rows are in each [`State`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally(pub [usize; 5]);
+
+impl Tally {
+    pub fn of(&self, state: State) -> usize {
+        self.0[state as usize]
+    }
+
+    pub fn is_green(&self) -> bool {
+        State::ALL.into_iter().all(|state| state.is_green() || self.of(state) == 0)
+    }
+}
+
+impl FromIterator<State> for Tally {
+    fn from_iter<I: IntoIterator<Item = State>>(states: I) -> Self {
+        let mut tally = Self::default();
+        states.into_iter().for_each(|state| tally.0[state as usize] += 1);
+        tally
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let shown = State::ALL.into_iter().filter(|&state| state == State::Passed || self.of(state) > 0);
+        let counts: Vec<_> = shown.map(|state| format!("{} {}", self.of(state), state.name())).collect();
+        write!(f, "{} of {} rows", counts.join(", "), self.0.iter().sum::<usize>())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +138,13 @@ pub struct Attempt {
     pub reason: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
+}
+
+impl Attempt {
+    /// The same in every copy of it.
+    pub fn key(&self) -> (Id, u64, String) {
+        (self.id, self.started, self.node.clone())
+    }
 }
 
 pub struct ResultsFile {
@@ -128,7 +214,7 @@ pub fn read(paths: &[impl AsRef<Path>]) -> Result<Vec<ResultsFile>, Error> {
     let mut seen = HashSet::new();
     let read_one = |path: &PathBuf| {
         let mut file = ResultsFile::parse(&Source::read(path)?)?;
-        file.attempts.retain(|attempt| seen.insert((attempt.id, attempt.started, attempt.seconds.to_bits())));
+        file.attempts.retain(|attempt| seen.insert(attempt.key()));
         Ok(file)
     };
     found.iter().map(read_one).collect()

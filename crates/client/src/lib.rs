@@ -1,9 +1,12 @@
 //! Talks to a cluster. Every call follows a change of leader by itself, and is safe to repeat.
 
+mod rows;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+pub use rows::RunNode;
 use tokio_stream::StreamExt;
 use tonic::{Code, Status};
 use tway_proto::jobs_client::JobsClient;
@@ -45,7 +48,7 @@ pub struct Fetched {
 #[derive(Clone)]
 pub struct Client {
     link: Link,
-    connection: Option<JobsClient<Connection>>,
+    connection: Option<Connection>,
     patience: Duration,
     on_outage: fn(&str),
 }
@@ -105,7 +108,8 @@ impl Client {
         let mut outage = Outage::default();
         loop {
             let attempt = async {
-                let mut statuses = self.connected().await?.watch(JobRef { id: id.into() }).await?.into_inner();
+                let mut statuses =
+                    JobsClient::new(self.connected().await?).watch(JobRef { id: id.into() }).await?.into_inner();
                 while let Some(status) = statuses.message().await? {
                     outage = Outage::default();
                     on_status(&status);
@@ -139,6 +143,10 @@ impl Client {
         &mut self,
         request: impl AsyncFn(&mut JobsClient<Connection>) -> Result<T, Status>,
     ) -> Result<T, Error> {
+        self.call_on(async |connection| request(&mut JobsClient::new(connection)).await).await
+    }
+
+    async fn call_on<T>(&mut self, request: impl AsyncFn(Connection) -> Result<T, Status>) -> Result<T, Error> {
         let mut outage = Outage::default();
         loop {
             match async { request(self.connected().await?).await }.await {
@@ -148,12 +156,12 @@ impl Client {
         }
     }
 
-    async fn connected(&mut self) -> Result<&mut JobsClient<Connection>, Status> {
+    async fn connected(&mut self) -> Result<Connection, Status> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
-            None => JobsClient::new(self.link.connect().await?),
+            None => self.link.connect().await?,
         };
-        Ok(self.connection.insert(connection))
+        Ok(self.connection.insert(connection).clone())
     }
 
     /// Moves on to the next coordinator, unless trying again cannot help.

@@ -6,21 +6,16 @@ use csv::StringRecord;
 
 use super::resolve::Resolver;
 use super::{HEADER_WITHIN, RowLayout};
-use crate::{EMPTY, Error, Model, Source, Suite, ValueKind};
+use crate::{EMPTY, Error, LineIndex, Model, Source, Suite, ValueKind};
 
-const SEPARATORS: [u8; 5] = [b'\t', b',', b';', b'|', b' '];
+pub(super) const SEPARATORS: [u8; 5] = [b'\t', b',', b';', b'|', b' '];
 
 pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
     let (model, line_index) = (resolver.model, source.line_index());
     let (separator, above_header) = find_header(&source.text, &resolver, model.parameters.len());
     let mut records = records(&source.text, separator).skip(above_header);
     let header = records.next().ok_or_else(|| source.error("the file is empty; a suite starts with a header"))?;
-    let line = |record: &StringRecord| {
-        // A record's position is the end of the one before it, so blank lines may lie between.
-        let after = record.position().map_or(0, |position| position.byte() as usize);
-        let blank = source.text.as_bytes()[after..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-        line_index.at(after + blank)
-    };
+    let line = |record: &StringRecord| line_of(source, &line_index, record);
     let error = |record: &StringRecord, message| source.error_on(line(record), message);
     let named: Vec<usize> = (0..header.len()).filter(|&field| !header[field].trim().is_empty()).collect();
     let columns = resolver.columns(named.iter().map(|&field| &header[field])).map_err(|text| error(&header, text))?;
@@ -53,6 +48,18 @@ pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Ve
     Ok((suite, lines))
 }
 
+pub(super) fn line_of(source: &Source, line_index: &LineIndex, record: &StringRecord) -> usize {
+    // A record's position is the end of the one before it, so blank lines may lie between.
+    let after = record.position().map_or(0, |position| position.byte() as usize);
+    let blank = source.text.as_bytes()[after..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+    line_index.at(after + blank)
+}
+
+/// Whether a spreadsheet would take the text for a formula, or a reader for one that is guarded.
+pub(super) fn is_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
 /// The separator and the record that name the most parameters.
 fn find_header(text: &str, resolver: &Resolver, parameters: usize) -> (u8, usize) {
     let mut best = (0, SEPARATORS[0], 0);
@@ -73,7 +80,7 @@ fn find_header(text: &str, resolver: &Resolver, parameters: usize) -> (u8, usize
 }
 
 /// The records that hold anything. A lone quoted empty cell is a row of a suite with one column.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
     let mut builder = csv::ReaderBuilder::new();
     let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Reading a `str` with flexible lengths cannot fail.
@@ -86,11 +93,11 @@ pub(super) fn write(suite: &Suite, model: &Model, separator: u8, out: &mut dyn W
     let alone = model.parameters.len() == 1;
     let render = |text: &str, kind| {
         // A spreadsheet takes such text for a formula. An apostrophe keeps it text, and our reader drops that again.
-        let formula = separator == ',' && kind == ValueKind::Text && text.starts_with(['=', '+', '-', '@', '\t', '\r']);
+        let formula = separator == ',' && kind == ValueKind::Text && is_formula(text);
         let guard = if formula && text.parse::<f64>().is_err() { "'" } else { "" };
         let quoted = text.contains([separator, '\n', '\r'])
             || if separator == ',' { text.contains('"') } else { text.starts_with('"') }
-            || (alone && (text.is_empty() || text.contains('\t')));
+            || (alone && (text.is_empty() || text.bytes().any(|byte| SEPARATORS.contains(&byte))));
         if quoted { format!("\"{guard}{}\"", text.replace('"', "\"\"")) } else { format!("{guard}{text}") }
     };
     let names: Vec<_> = model.parameters.iter().map(|parameter| render(&parameter.name, ValueKind::Text)).collect();

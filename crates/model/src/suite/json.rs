@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::RowLayout;
+use super::plain::Table;
 use super::resolve::Resolver;
 use crate::{EMPTY, Error, Model, Source, Suite, Value, ValueKind};
 
@@ -29,8 +30,7 @@ pub(super) fn is_meant(text: &str) -> bool {
     matches!((signs.next(), signs.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | ']')))
 }
 
-pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
-    let (model, line_index) = (resolver.model, source.line_index());
+fn rows(source: &Source) -> Result<Vec<&RawValue>, Error> {
     let file = if source.text.trim_start().starts_with('[') {
         serde_json::from_str(&source.text).map(|rows| File { version: None, rows })
     } else {
@@ -41,22 +41,53 @@ pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Ve
     if let Some(version) = file.version.filter(|&version| version > VERSION) {
         return Err(source.error(format!("this suite has format version {version}; upgrade tway to read it")));
     }
-    let line = |at: &RawValue| line_index.at(at.get().as_ptr() as usize - source.text.as_ptr() as usize);
+    Ok(file.rows)
+}
+
+fn cells<'a>(source: &Source, row: &'a RawValue) -> Result<IndexMap<Text<'a>, &'a RawValue>, Error> {
+    serde_json::from_str(row.get())
+        .map_err(|_| source.error_at(offset(source, row), r#"a row must be an object such as {"os": "linux"}"#))
+}
+
+/// `None` for `null`. Numbers keep their spelling, so that 3.1 and 3.10 can be different values.
+fn text(cell: &RawValue) -> Option<Cow<'_, str>> {
+    let string = cell.get().starts_with('"').then(|| serde_json::from_str::<Text>(cell.get()).ok()).flatten();
+    string.map(|text| text.0).or_else(|| (cell.get() != "null").then(|| cell.get().into()))
+}
+
+fn offset(source: &Source, part: &RawValue) -> usize {
+    part.get().as_ptr() as usize - source.text.as_ptr() as usize
+}
+
+pub(super) fn read_plain(source: &Source) -> Result<Table, Error> {
+    let rows = rows(source)?;
+    let names = cells(source, rows.first().ok_or_else(|| source.error("the suite has no rows"))?)?;
+    let mut table = Table::new(names.keys().map(|name| &*name.0)).map_err(|message| source.error(message))?;
+    for raw in rows {
+        let cells = cells(source, raw)?;
+        let cell = |(column, name)| match cells.get::<Text>(name).filter(|_| cells.len() == names.len()) {
+            Some(cell) => table.cell(column, &text(cell).unwrap_or_default()),
+            None => Err("this row has other keys than the first; give all rows the same".into()),
+        };
+        let row: Result<Vec<_>, _> = names.keys().enumerate().map(cell).collect();
+        table.suite.push(row.map_err(|message| source.error_at(offset(source, raw), message))?);
+    }
+    Ok(table)
+}
+
+pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Vec<usize>), Error> {
+    let (model, line_index) = (resolver.model, source.line_index());
+    let line = |at: &RawValue| line_index.at(offset(source, at));
     let error = |at: &RawValue, message: String| source.error_on(line(at), message);
     let (mut suite, mut lines) = (Suite::new(model.parameters.len()), Vec::new());
     let mut row = vec![EMPTY; model.parameters.len()];
-    for raw in file.rows {
+    for raw in rows(source)? {
         row.fill(EMPTY);
-        let cells: IndexMap<Text, &RawValue> = serde_json::from_str(raw.get())
-            .map_err(|_| error(raw, r#"a row must be an object such as {"os": "linux"}"#.into()))?;
+        let cells = cells(source, raw)?;
         let columns = resolver.columns(cells.keys().map(|name| &*name.0)).map_err(|text| error(raw, text))?;
         for (column, &cell) in columns.into_iter().zip(cells.values()) {
-            // Numbers keep their spelling, so that 3.1 and 3.10 can be different values.
-            let string = cell.get().starts_with('"').then(|| serde_json::from_str::<Text>(cell.get()).ok()).flatten();
-            row[column] = match string.as_ref().map_or(cell.get(), |text| &text.0) {
-                "null" if string.is_none() => EMPTY,
-                text => resolver.cell(column, text).map_err(|text| error(cell, text))?,
-            };
+            let found = text(cell).map_or(Ok(EMPTY), |text| resolver.cell(column, &text));
+            row[column] = found.map_err(|text| error(cell, text))?;
         }
         suite.push(row.iter().copied());
         lines.push(line(raw));

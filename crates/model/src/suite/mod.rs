@@ -2,6 +2,8 @@
 
 mod delimited;
 mod json;
+mod matrix;
+mod plain;
 pub(crate) mod resolve;
 
 use std::io::{self, Write};
@@ -10,6 +12,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Model, Source};
+pub use matrix::markdown_text;
 
 /// The index of a value among those of its parameter.
 pub type Cell = u16;
@@ -135,7 +138,7 @@ impl Suite {
         self.columns == sizes.len() && self.rows().all(|row| row.iter().zip(sizes).all(within))
     }
 
-    /// Reads a suite in any [`Format`], which is told from the content. Columns may come in any order.
+    /// Reads a suite as TSV, CSV or JSON, which is told from the content. Columns may come in any order.
     pub fn read(source: &Source, model: &Model) -> Result<Self, Error> {
         Self::read_numbered(source, model).map(|(suite, _)| suite)
     }
@@ -150,16 +153,25 @@ impl Suite {
         Self::read_with(source, resolve::Resolver::new(model, true))
     }
 
+    /// Reads a suite without its model, and makes up one that has the file's columns and values.
+    pub fn read_plain(source: &Source) -> Result<(Model, Self), Error> {
+        plain::read(source)
+    }
+
     fn read_with(source: &Source, resolver: resolve::Resolver) -> Result<(Self, Vec<usize>), Error> {
         if json::is_meant(&source.text) { json::read(source, resolver) } else { delimited::read(source, resolver) }
     }
 
-    /// Writes the suite with the names and values of its model.
+    /// Writes the suite with the names and values of its model. Names that a format cannot hold are invalid input.
     pub fn write(&self, model: &Model, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Tsv => delimited::write(self, model, b'\t', out),
             Format::Csv => delimited::write(self, model, b',', out),
             Format::Json => json::write(self, model, out),
+            Format::Markdown => matrix::markdown(self, model, out),
+            Format::Github => matrix::github(self, model, out),
+            Format::Gitlab => matrix::gitlab(self, model, out),
+            Format::Buildkite => matrix::buildkite(self, model, out),
         }
     }
 
@@ -197,11 +209,24 @@ pub enum Format {
     Tsv,
     Csv,
     Json,
+    Markdown,
+    Github,
+    Gitlab,
+    Buildkite,
 }
 
 impl Format {
     /// Each format with its name, which is also its file ending.
-    pub const NAMES: [(&'static str, Self); 3] = [("tsv", Self::Tsv), ("csv", Self::Csv), ("json", Self::Json)];
+    pub const NAMES: [(&'static str, Self); 8] = [
+        ("tsv", Self::Tsv),
+        ("csv", Self::Csv),
+        ("json", Self::Json),
+        ("markdown", Self::Markdown),
+        ("md", Self::Markdown),
+        ("github", Self::Github),
+        ("gitlab", Self::Gitlab),
+        ("buildkite", Self::Buildkite),
+    ];
 
     pub fn from_name(name: &str) -> Option<Self> {
         Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, format)| format)

@@ -1,0 +1,84 @@
+//! What is run: tests, each with an ID and named values.
+
+use std::collections::HashMap;
+
+use serde_json::value::RawValue;
+use tway_model::{Error, Model, Source, Suite};
+
+use crate::Id;
+
+pub struct Tests {
+    /// Only its names and the texts of its values count.
+    pub model: Model,
+    pub suite: Suite,
+    pub ids: Vec<Id>,
+}
+
+impl Tests {
+    pub fn read(source: &Source) -> Result<Self, Error> {
+        Suite::read_plain(source).map(|(model, suite)| Self::new(model, suite))
+    }
+
+    /// An ID comes from a row's names and values, in any order. A repeated row also has the number of its repetition.
+    pub fn new(model: Model, suite: Suite) -> Self {
+        let digests: Vec<Vec<_>> = (model.parameters.iter())
+            .map(|parameter| {
+                let digest = |text: &String| (!text.is_empty()).then(|| Id::of([&parameter.name, text]));
+                parameter.values.iter().map(|value| digest(&value.text)).collect()
+            })
+            .collect();
+        let mut seen = HashMap::new();
+        let ids = suite.rows().map(|row| {
+            let id =
+                Id::of_set(row.iter().zip(&digests).filter_map(|(&cell, digests)| *digests.get(usize::from(cell))?));
+            match *seen.entry(id).and_modify(|repetition| *repetition += 1).or_insert(0) {
+                0 => id,
+                repetition => Id::of([id.0, repetition].map(u64::to_be_bytes)),
+            }
+        });
+        Self { ids: ids.collect(), model, suite }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    pub fn digest(&self) -> Id {
+        Id::of_set(self.ids.iter().copied())
+    }
+
+    pub fn rows_by_id(&self) -> HashMap<Id, usize> {
+        self.ids.iter().copied().zip(0..).collect()
+    }
+
+    /// Names with their values.
+    pub fn values(&self, row: usize) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.model.parameters.iter().map(|parameter| &*parameter.name).zip(self.model.texts(self.suite.row(row)))
+    }
+
+    pub fn values_as_json(&self, row: usize) -> Box<RawValue> {
+        serde_json::value::to_raw_value(&self.values(row).collect::<indexmap::IndexMap<_, _>>()).expect("it is text")
+    }
+
+    /// `os=linux, lto=true`, on one line and cut off if it is long.
+    pub fn label(&self, row: usize) -> String {
+        label(self.values(row).filter(|(_, text)| !text.is_empty()))
+    }
+}
+
+pub fn label<'a>(values: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    const LONGEST: usize = 160;
+    let mut chars = values.flat_map(|(name, text)| [", ", name, "=", text]).skip(1).flat_map(str::chars);
+    let shown: String = chars.by_ref().take(LONGEST).collect();
+    printable(&shown).replace('\n', " ") + if chars.next().is_some() { "…" } else { "" }
+}
+
+/// Without what would steer a terminal, or what XML forbids.
+pub fn printable(text: &str) -> String {
+    let forbidden = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace("\r\n", "\n").replace(forbidden, "\u{fffd}")
+}
