@@ -1,8 +1,10 @@
 //! Arguments that several subcommands share.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tway_model::{Model, ModelFormat, Problem};
+use tway_model::{Cost, Criterion, Model, ModelFormat, Problem, Source};
 
 use crate::exit::{Trouble, tell};
 
@@ -25,6 +27,10 @@ pub struct ModelArguments {
     /// Require no combinations with abstract features or auxiliary variables
     #[arg(long)]
     skip_auxiliary: bool,
+
+    /// Cover tuples, or vary a base test one value at a time [default: the model's, or t-way]
+    #[arg(long, value_name = "NAME", value_parser = one_of(&Criterion::NAMES))]
+    criterion: Option<Criterion>,
 }
 
 impl ModelArguments {
@@ -34,7 +40,8 @@ impl ModelArguments {
     }
 
     pub fn load(&self) -> Result<(Model, Problem), Trouble> {
-        let model = self.read()?;
+        let mut model = self.read()?;
+        model.add_hold_column();
         let problem = model.problem(None)?;
         Ok((model, problem))
     }
@@ -43,6 +50,7 @@ impl ModelArguments {
     pub fn read(&self) -> Result<Model, Trouble> {
         let mut model = Model::load_as(&self.model, self.model_format)?;
         model.strength = self.strength.or(model.strength);
+        model.criterion = self.criterion.unwrap_or(model.criterion);
         if self.skip_auxiliary {
             model.leave_out_auxiliary();
         }
@@ -51,6 +59,22 @@ impl ModelArguments {
             tell(format_args!("warning: and {} more", model.warnings.len() - MAX_WARNINGS));
         }
         Ok(model)
+    }
+}
+
+#[derive(Args)]
+pub struct CostArguments {
+    /// A file with a `[cost]` table, which then counts rather than the rows [default: the model's own]
+    #[arg(long, value_name = "FILE")]
+    cost: Option<PathBuf>,
+}
+
+impl CostArguments {
+    pub fn apply(&self, model: &mut Model) -> Result<(), Trouble> {
+        if let Some(path) = &self.cost {
+            model.cost = Some(Cost::read(&Source::read(path)?, model)?);
+        }
+        Ok(())
     }
 }
 

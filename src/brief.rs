@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tway_model::expr::Expr;
-use tway_model::{Constraint, Model, Parameter, Value, ValueKind};
+use tway_model::{Constraint, Model, Parameter, Timing, Value, ValueKind};
 
 use crate::exit::Trouble;
 
@@ -32,6 +32,8 @@ struct Stored<'a> {
     parameters: Vec<(Cow<'a, str>, Vec<StoredValue<'a>>)>,
     /// File, line and text.
     constraints: Vec<(Cow<'a, str>, usize, Cow<'a, str>)>,
+    #[serde(default)]
+    timing: Option<Timing>,
 }
 
 /// Text, kind, and whether it is negative.
@@ -61,6 +63,7 @@ impl<'a> Brief<'a> {
             rows: self.rows,
             parameters: parameters.collect(),
             constraints: constraints.collect(),
+            timing: self.model.timing.clone(),
         };
         serde_json::to_vec(&stored).expect("it is plain data")
     }
@@ -71,7 +74,8 @@ impl<'a> Brief<'a> {
             return Ok(None);
         }
         let stored = serde_json::from_slice::<Stored>(attachment).ok();
-        let Some(Stored { tway_attachment: ..=VERSION, strength, rows, parameters, constraints }) = stored else {
+        let Some(Stored { tway_attachment: ..=VERSION, strength, rows, parameters, constraints, timing }) = stored
+        else {
             return Err(Trouble::CouldNotRun("a later release of tway submitted this job; fetch it with that".into()));
         };
         let value = |StoredValue(text, kind, negative)| Value { negative, ..Value::new(text, kind) };
@@ -87,6 +91,7 @@ impl<'a> Brief<'a> {
         let model = Cow::Owned(Model {
             parameters: parameters.collect(),
             constraints: constraints.collect(),
+            timing,
             ..Model::default()
         });
         Ok(Some(Self { name: "", model, strength, rows, time_limit: None }))

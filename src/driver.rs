@@ -63,6 +63,7 @@ impl DriverArguments {
             return block_on(Builder::new_current_thread(), self.run_on_cluster::<J>(request, brief, reporter));
         }
         let job = J::start(request)?;
+        crate::memory::check(job.memory())?;
         fits_here(&job)?;
         watch_for_interrupts()?;
         let on_progress = &mut |progress: tway_jobs::Progress| reporter.show(&progress);

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use clap::Args;
+use tway_campaign::order::Order;
 use tway_engine::{DEFAULT_EFFORT, GenerateRequest, Limit, MAX_EFFORT, Method, Options, Outcome, Pricing};
 use tway_model::suite::Format;
-use tway_model::{Cost, Model, Source, Suite};
+use tway_model::{Model, Source, Suite};
 
-use crate::arguments::{ModelArguments, one_of};
+use crate::arguments::{CostArguments, ModelArguments, one_of};
 use crate::brief::Brief;
 use crate::driver::{DriverArguments, was_interrupted};
 use crate::exit::{Answer, Trouble, tell};
@@ -18,7 +18,7 @@ use crate::summary;
 
 /// Make a small suite in which every combination of t values occurs, and prove it
 #[derive(Args)]
-#[command(mut_arg("detach", |detach| detach.conflicts_with_all(["output", "format"])))]
+#[command(mut_arg("detach", |detach| detach.conflicts_with_all(["output", "format", "order"])))]
 pub struct Generate {
     #[command(flatten)]
     model: ModelArguments,
@@ -48,9 +48,12 @@ pub struct Generate {
     #[arg(long, value_name = "N")]
     rows: Option<usize>,
 
-    /// Keep the cost in this file low, rather than the rows [default: the model's own `[cost]`]
-    #[arg(long, value_name = "FILE")]
-    cost: Option<PathBuf>,
+    /// Put first the rows that add the most new tuples for their cost, or those least like the ones before
+    #[arg(long, value_name = "NAME", value_parser = one_of(&Order::NAMES))]
+    order: Option<Order>,
+
+    #[command(flatten)]
+    cost: CostArguments,
 
     #[command(flatten)]
     output: SuiteOutput,
@@ -61,23 +64,30 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self) -> Result<Answer, Trouble> {
-        let (model, problem) = self.model.load()?;
+        let (mut model, problem) = self.model.load()?;
+        self.cost.apply(&mut model)?;
         let (destination, format) = self.output.open()?;
         let given = match &self.extend {
             Some(path) => Some(Suite::read_partial(&Source::read(path)?, &model)?.0),
             None => model.tests.clone(),
         };
-        let cost = match &self.cost {
-            Some(path) => Some(Cost::read(&Source::read(path)?, &model)?),
-            None => model.cost.clone(),
-        };
-        let cost = cost.map(|cost| Pricing::new(&model, cost));
+        let cost = model.cost.clone().map(|cost| Pricing::new(&model, cost));
+        let (base_tests, strength) = (model.base_tests(), problem.strength);
         let limit = self.time.map_or(Limit::Effort(self.effort), Limit::Time);
         let options = Options { seed: self.seed, limit, method: self.method };
         let brief = Brief { time_limit: self.time, ..Brief::new(self.model.name(), &model, problem.strength) };
-        let request = GenerateRequest { given, max_rows: self.rows, cost, ..GenerateRequest::new(problem, options) };
-        let fits_here = |job: &tway_engine::Generate| check_memory(job.memory());
-        let Some(outcome) = self.driver.run(request, &brief, fits_here)? else { return Ok(Answer::Yes) };
+        let request =
+            GenerateRequest { given, max_rows: self.rows, cost, base_tests, ..GenerateRequest::new(problem, options) };
+        let Some(mut outcome) = self.driver.run::<tway_engine::Generate>(request, &brief, |_| Ok(()))? else {
+            return Ok(Answer::Yes);
+        };
+        if let (Outcome::Suite(generated), Some(by)) = (&mut outcome, self.order) {
+            let ordered = crate::order::ordered(&generated.suite, by, &model, strength);
+            for adjusted in &mut generated.adjusted {
+                adjusted.row = ordered.rows().position(|row| row == generated.suite.row(adjusted.row)).unwrap_or(0);
+            }
+            generated.suite = ordered;
+        }
         let summary = deliver(outcome, &model, &destination, format)?;
         if !self.driver.quiet {
             tell(summary::with_time(&summary, crate::STARTED.elapsed(), was_interrupted()));
@@ -91,21 +101,4 @@ pub fn deliver(outcome: Outcome, model: &Model, destination: &Destination, forma
     let generated = summary::accepted(outcome, model)?;
     destination.write(|out| generated.suite.write(model, format, out))?;
     Ok(summary::summary(&generated, model))
-}
-
-pub fn check_memory(needed: u64) -> Result<(), Trouble> {
-    const SURELY_THERE: u64 = 50_000_000;
-    if needed < SURELY_THERE {
-        return Ok(());
-    }
-    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
-    system.refresh_memory();
-    let there = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if needed <= there || there == 0 {
-        return Ok(());
-    }
-    let (needed, there) = (ByteSize(needed).display().si(), ByteSize(there).display().si());
-    Err(Trouble::CouldNotRun(format!(
-        "this job needs about {needed} of memory, and there is {there}; lower the strength or the number of values"
-    )))
 }

@@ -6,12 +6,15 @@ mod cluster;
 mod command;
 mod convert;
 mod coordinator;
+mod cost;
 mod coverage_report;
 mod driver;
 mod exit;
 mod generate;
 mod job;
 mod locate;
+mod memory;
+mod order;
 mod output;
 mod pict;
 mod progress;
@@ -53,6 +56,8 @@ enum Command {
     Report(report::Report),
     Locate(locate::Locate),
     Convert(convert::Convert),
+    Order(order::Order),
+    Cost(cost::Cost),
     /// PICT's own command line: MODEL [/o:N ...]
     Pict,
     Job(job::Job),
@@ -74,6 +79,8 @@ fn main() -> ExitCode {
         Command::Report(command) => command.run(),
         Command::Locate(command) => command.run(),
         Command::Convert(command) => command.run(),
+        Command::Order(command) => command.run(),
+        Command::Cost(command) => command.run(),
         Command::Pict => return pict::main(&[]),
         Command::Job(command) => command.run(),
         Command::Cluster(command) => command.run(),

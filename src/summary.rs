@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tway_engine::{Generated, Outcome, Price, Proof, Scope};
+use tway_engine::{Adjusted, Generated, Outcome, Price, Proof, Scope};
 use tway_model::Model;
 
 use crate::exit::Trouble;
@@ -39,12 +39,22 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
             "rows:   {rows}, covering {share} ({} of {required} tuples; all of them need at least {lower_bound} rows)",
             required - missing
         )
+    } else if *lower_bound == 0 {
+        format!("rows:   {rows}")
     } else {
         format!(
             "rows:   {rows} (lower bound {lower_bound}{})",
             if rows as u64 == *lower_bound { ", optimal" } else { "" }
         )
     });
+    if !generated.adjusted.is_empty() {
+        let rows = wording::indented(&generated.adjusted, |Adjusted { row, varied, changed }| {
+            let purpose =
+                varied.map_or("a base test".to_owned(), |cell| format!("for {}", wording::cells(model, &[cell])));
+            format!("row {}, {purpose}, also has {}", row + 1, wording::cells(model, changed))
+        });
+        lines.push(format!("note:   the constraints made these rows leave their base values:{rows}"));
+    }
     if let Some((price, plain)) = &generated.prices {
         lines.push(format!("cost:   {}; the smallest plain suite costs {}", described(price), described(plain)));
     }
@@ -63,7 +73,8 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
         .iter()
         .find(|level| level.scope == Scope::ValuesBeyondGivenTests && Some(level.strength) == demanded);
     if let Some(level) = lost.filter(|level| level.missing > 0 && missing == 0) {
-        let examples = wording::indented(&level.listed, |tuple| wording::cells(model, tuple));
+        let examples =
+            wording::indented(&level.listed[..level.listed.len().min(3)], |tuple| wording::cells(model, tuple));
         lines.push(format!(
             "note:   the given tests cannot reach {} tuples of strength {}, such as:{examples}",
             level.missing, level.strength

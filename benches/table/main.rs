@@ -7,7 +7,9 @@
 
 mod cluster;
 mod farm;
+mod constrained;
 mod measure;
+mod methods;
 mod oracle;
 mod peers;
 #[path = "../../tests/cluster/support/mod.rs"]
@@ -30,6 +32,15 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("farm", true, farm::speed),
     ("farm-balance", true, farm::balance),
     ("locate", true, farm::locate),
+    ("real", true, constrained::real),
+    ("first", true, constrained::first),
+    ("costs", true, methods::costs),
+    ("order", true, methods::order),
+    ("first-large", false, constrained::first_large),
+    ("records", false, constrained::records),
+    ("competition", false, constrained::competition),
+    ("records-all", false, constrained::records_all),
+    ("records-long", false, constrained::records_long),
     ("long", false, uniform::long),
 ];
 
@@ -50,6 +61,19 @@ pub struct Bench {
 }
 
 impl Bench {
+    /// The files with an ending in a folder of public models, in order.
+    pub fn models(&self, folder: &str, ending: &str) -> Vec<String> {
+        let entries =
+            self.data.iter().flat_map(|data| data.join("models").join(folder).read_dir().expect("a folder of models"));
+        let mut paths: Vec<_> = entries
+            .flatten()
+            .map(|entry| entry.path().display().to_string())
+            .filter(|path| path.ends_with(ending))
+            .collect();
+        paths.sort();
+        paths
+    }
+
     /// The path of a scratch file.
     pub fn file(&self, name: &str) -> String {
         self.scratch.path().join(name).display().to_string()

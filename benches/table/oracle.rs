@@ -24,6 +24,25 @@ pub fn missing(bench: &Bench, sizes: &[usize], strength: usize, suite: &str) -> 
     Some((run.stdout.split_whitespace().last()?.parse().ok()?, run.seconds))
 }
 
+/// Whether `oracle/check.py` accepts a suite for a CASA or DIMACS model. It needs the Python package `python-sat`.
+pub fn check(bench: &Bench, model: &str, strength: usize, suite: &str) -> &'static str {
+    let Some(script) = bench.data.as_ref().map(|data| data.join("oracle/check.py")) else { return "" };
+    fs::write(bench.file("checked.tsv"), suite).expect("a scratch file");
+    let run =
+        measure(Command::new("python3").arg(script).args([model, &bench.file("checked.tsv"), &strength.to_string()]));
+    match run {
+        Ok(run) if run.stdout.starts_with("holds") => "holds",
+        Ok(run) if !run.stdout.is_empty() => panic!("the oracle rejects {model}: {}", run.stdout),
+        _ => "not run",
+    }
+}
+
+/// The records of a table of `anchors/`, without its header.
+pub fn anchors(bench: &Bench, table: &str) -> Vec<Vec<String>> {
+    let text = bench.data.as_ref().and_then(|data| fs::read_to_string(data.join("anchors").join(table)).ok());
+    text.iter().flat_map(|text| text.lines().skip(1)).map(|line| line.split(',').map(str::to_owned).collect()).collect()
+}
+
 /// The least size in a table of `anchors/` for a uniform shape.
 pub fn published(bench: &Bench, table: &str, sizes: &[usize], strength: usize) -> Option<usize> {
     let values = *sizes.iter().all_equal_value().ok()?;

@@ -27,7 +27,11 @@ fn limited(program: &str, arguments: &[String], header_lines: usize) -> String {
 pub fn pict(bench: &Bench, sizes: &[usize], strength: usize) -> String {
     let model = sizes.iter().enumerate().map(|(index, &size)| format!("p{index}: {}\n", (0..size).join(", "))).join("");
     fs::write(bench.file("model.pict"), model).expect("a scratch file");
-    limited("pict", &[bench.file("model.pict"), format!("/o:{strength}")], 1)
+    pict_on(&bench.file("model.pict"), strength)
+}
+
+pub fn pict_on(model: &str, strength: usize) -> String {
+    limited("pict", &[model.to_owned(), format!("/o:{strength}")], 1)
 }
 
 pub fn jenny(sizes: &[usize], strength: usize) -> String {

@@ -1,8 +1,10 @@
 //! The real binary, end to end.
 
+mod constraints;
 mod convert;
 mod generate;
 mod matrix;
+mod methods;
 mod pict;
 #[cfg(unix)]
 mod report;

@@ -36,7 +36,7 @@ use tway_jobs::{Control, Failure, Job, Registry};
 use tway_model::Problem;
 
 pub use generate::{
-    DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
+    Adjusted, DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
 };
 pub use pricing::{Price, Pricing};
 pub use shape::MAX_STRENGTH;
@@ -61,6 +61,7 @@ pub fn register(registry: Registry) -> Registry {
         .with_work::<blocks::Sweep>()
         .with_work::<construct::Assemble>()
         .with_work::<coverage::Scan>()
+        .with_work::<generate::BaseChoice>()
         .with_work::<generate::Economise>()
         .with_work::<generate::Plug>()
         .with_work::<generate::SolvePart>()

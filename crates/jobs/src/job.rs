@@ -35,6 +35,11 @@ pub trait Job: Payload {
     /// The result, once there are no more rounds.
     fn outcome(&self) -> Result<Self::Outcome, Failure>;
 
+    /// An estimate of the most memory that the job needs in one process, in bytes.
+    fn memory(&self) -> u64 {
+        0
+    }
+
     fn status(&self) -> Status {
         Status::default()
     }

@@ -47,9 +47,12 @@ impl<J: Job> AnyJob for Erased<J> {
 
 type Decoder<T> = fn(&[u8]) -> Result<T, Failure>;
 
+/// Fails if this process cannot spare so many bytes.
+type MemoryCheck = fn(u64) -> Result<(), Failure>;
+
 #[derive(Clone)]
 struct JobKind {
-    start: Decoder<Box<dyn AnyJob>>,
+    start: fn(&[u8], Option<MemoryCheck>) -> Result<Box<dyn AnyJob>, Failure>,
     resume: Decoder<Box<dyn AnyJob>>,
 }
 
@@ -58,15 +61,18 @@ struct JobKind {
 pub struct Registry {
     jobs: BTreeMap<&'static str, JobKind>,
     works: BTreeMap<&'static str, Decoder<Arc<dyn AnyWork>>>,
+    memory_check: Option<MemoryCheck>,
 }
 
 impl Registry {
     pub fn with_job<J: Job>(mut self) -> Self {
         let kind = JobKind {
-            start: |json| {
+            start: |json, check| {
                 let request = serde_json::from_slice(json)
                     .map_err(|error| Failure::Invalid(format!("not a `{}` request: {error}", J::KIND)))?;
-                Ok(Box::new(Erased(J::start(request)?)))
+                let job = J::start(request)?;
+                check.map_or(Ok(()), |check| check(job.memory()))?;
+                Ok(Box::new(Erased(job)))
             },
             resume: |state| Ok(Box::new(Erased(codec::decode::<J>(state)?))),
         };
@@ -79,9 +85,14 @@ impl Registry {
         self
     }
 
+    /// Refuses to start a job whose [`Job::memory`] fails a check.
+    pub fn with_memory_check(self, check: MemoryCheck) -> Self {
+        Self { memory_check: Some(check), ..self }
+    }
+
     /// Starts a job from its request in JSON.
     pub fn start(&self, kind: &str, request: &[u8]) -> Result<Box<dyn AnyJob>, Failure> {
-        (find(&self.jobs, kind)?.start)(request)
+        (find(&self.jobs, kind)?.start)(request, self.memory_check)
     }
 
     /// Goes on from [`AnyJob::save`].

@@ -34,6 +34,9 @@ pub struct Formula {
     pub base: f64,
     pub terms: Vec<Term>,
     pub link: Link,
+    /// It is never lower. With this, a sum below zero is no error.
+    #[serde(default)]
+    pub min: Option<f64>,
 }
 
 /// Adds `add`, times the number `per` if there is one, where `when` holds.
@@ -67,11 +70,11 @@ impl Cost {
     }
 
     pub(crate) fn from_node(node: Node, model: &Model) -> Result<Self, Error> {
-        node.allow(&["base", "terms", "link", "setups"])?;
+        node.allow(&["base", "terms", "link", "min", "setups"])?;
         let scope = Scope::of(&model.parameters);
         let mut cost = Self { row: Formula::from_node(node, "base", model, &scope)?, setups: Vec::new() };
         for item in node.items_of("setups") {
-            item.allow(&["parameters", "cost", "terms", "link"])?;
+            item.allow(&["parameters", "cost", "terms", "link", "min"])?;
             let columns = item.require("parameters")?.columns(&scope)?;
             let formula = Formula::from_node(item, "cost", model, &scope)?;
             if let Some(stray) = formula.columns().into_iter().find(|column| !columns.contains(column)) {
@@ -90,12 +93,18 @@ impl Cost {
 
     /// Its rows, and each set-up that they need.
     pub fn of_suite(&self, model: &Model, suite: &Suite) -> f64 {
-        let setups = self.setups.iter().map(|setup| {
-            let mut seen = HashSet::new();
-            let first_uses = suite.rows().filter(|row| seen.insert(setup.setting(row)));
-            first_uses.map(|row| setup.cost.of(&model.row(row))).sum::<f64>()
-        });
-        suite.rows().map(|row| self.of_row(model, row)).chain(setups).sum()
+        self.of_each_row(model, suite).iter().sum()
+    }
+
+    /// Each set-up is charged to the first row that needs it.
+    pub fn of_each_row(&self, model: &Model, suite: &Suite) -> Vec<f64> {
+        let mut paid = HashSet::new();
+        let of_row = |row| {
+            let unpaid =
+                self.setups.iter().enumerate().filter(|(kind, setup)| paid.insert((*kind, setup.setting(row))));
+            unpaid.fold(self.of_row(model, row), |sum, (_, setup)| sum + setup.cost.of(&model.row(row)))
+        };
+        suite.rows().map(of_row).collect()
     }
 
     pub fn to_toml(&self, model: &Model) -> String {
@@ -118,10 +127,8 @@ impl Setup {
 impl Formula {
     /// Never below zero, and the same on every platform.
     pub fn of(&self, row: &Row) -> f64 {
-        match self.link {
-            Link::Identity => self.sum(row).max(0.0),
-            Link::Log => libm::exp(self.sum(row)),
-        }
+        let cost = if self.link == Link::Log { libm::exp(self.sum(row)) } else { self.sum(row) };
+        cost.max(self.min.unwrap_or(0.0))
     }
 
     /// The columns that it mentions.
@@ -151,7 +158,11 @@ impl Formula {
             base: node.get(base_key).map_or(Ok(0.0), Node::number)?,
             terms: items.iter().copied().map(term).collect::<Result<_, Error>>()?,
             link: node.get("link").map_or(Ok(Link::Identity), |link| link.choice(&Link::NAMES))?,
+            min: node.get("min").map(Node::number).transpose()?,
         };
+        if let Some(min) = node.get("min").filter(|_| formula.min < Some(0.0)) {
+            return Err(min.error("a cost cannot be negative; raise `min`"));
+        }
         let Some(row) = formula.negative_row(model) else { return Ok(formula) };
         let lowers = |term: &Term| term.when.holds(&model.row(&row)) && (term.add < 0.0 || term.per.is_some());
         let culprit = formula.terms.iter().position(lowers).filter(|_| formula.base >= 0.0).map(|term| items[term]);
@@ -160,13 +171,18 @@ impl Formula {
         });
         let (sum, cells) = (formula.sum(&model.row(&row)), cells.collect::<String>().replacen(',', " with", 1));
         let place = culprit.or(node.get(base_key)).unwrap_or(node);
-        Err(place.error(format!("a cost cannot be negative, but it is {sum}{cells}; raise `{base_key}` or a term")))
+        Err(place.error(format!(
+            "a cost cannot be negative, but it is {sum}{cells}; raise `{base_key}` or a term, or set `min`"
+        )))
     }
 
     /// A term may lower a cost, so only a row can show that a formula goes below zero.
     fn negative_row(&self, model: &Model) -> Option<Vec<Cell>> {
         let floor = self.base + self.terms.iter().map(|term| term.add.min(0.0)).sum::<f64>();
-        if self.link == Link::Log || (floor >= 0.0 && self.terms.iter().all(|term| term.per.is_none())) {
+        if self.link == Link::Log
+            || self.min.is_some()
+            || (floor >= 0.0 && self.terms.iter().all(|term| term.per.is_none()))
+        {
             return None;
         }
         let (columns, mut row) = (self.columns(), vec![EMPTY; model.parameters.len()]);
@@ -192,6 +208,7 @@ impl Formula {
         });
         let link = if self.link == Link::Log { "link = \"log\"\n" } else { "" };
         let terms = long_list("terms", terms.collect()).map_or(String::new(), |terms| terms + "\n");
-        format!("{link}{base_key} = {}\n{terms}", number(self.base))
+        let min = self.min.map_or(String::new(), |min| format!("min = {}\n", number(min)));
+        format!("{link}{min}{base_key} = {}\n{terms}", number(self.base))
     }
 }

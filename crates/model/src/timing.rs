@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::quoted;
 use crate::formats::native::node::Node;
 use crate::formats::native::write::{list, string};
-use crate::{Cell, Error, Model, Parameter};
+use crate::{Cell, EMPTY, Error, Model, Parameter, Suite, Value, ValueKind};
 
 /// Which tests a suite needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,32 @@ impl Parameter {
         let marked: Vec<_> = values.clone().filter(|(_, value)| value.base).map(|(cell, _)| cell).collect();
         let first = values.filter(|(_, value)| !value.negative).take(1).map(|(cell, _)| cell);
         if marked.is_empty() { first.collect() } else { marked }
+    }
+}
+
+impl Model {
+    /// Gives a timed model its last column, whose values are the choices of time.
+    pub fn add_hold_column(&mut self) {
+        let Some(timing) = &self.timing else { return };
+        let values = timing.hold.iter().map(|time| Value { base: true, ..Value::new(&time.text, ValueKind::Text) });
+        self.parameters.push(Parameter { name: Timing::COLUMN.into(), values: values.collect() });
+        if let Some(tests) = &mut self.tests {
+            *tests = Suite::from_fn(tests.len(), self.parameters.len(), |row, column| {
+                *tests.row(row).get(column).unwrap_or(&EMPTY)
+            });
+        }
+    }
+
+    /// Under base choice, the fewest tests that use every base value, once for each time in the column `hold`.
+    pub fn base_tests(&self) -> Option<Suite> {
+        let mut bases: Vec<_> = self.parameters.iter().map(Parameter::base_values).collect();
+        let has_hold = self.timing.is_some() && self.parameters.last()?.name == Timing::COLUMN;
+        let times = bases.pop_if(|_| has_hold).map_or(1, |times| times.len());
+        let count = bases.iter().map(Vec::len).max().filter(|_| self.criterion == Criterion::BaseChoice)?;
+        let cell = |row: usize, column: usize| {
+            bases.get(column).map_or((row / count) as Cell, |base| base[row % count % base.len()])
+        };
+        Some(Suite::from_fn(count * times, self.parameters.len(), cell))
     }
 }
 

@@ -271,6 +271,44 @@ fn a_cost_is_never_above_that_of_the_plain_suite_and_nothing_is_lost() {
 }
 
 #[test]
+fn base_choice_changes_as_few_other_values_as_any_valid_row_does() {
+    let (mut rng, mut adjusted) = (Rng::new(7), 0);
+    for case in 0..400 {
+        let problem = Problem { absent: Vec::new(), negative: Vec::new(), ..random_problem(&mut rng) };
+        let base_tests = naive::random_suite(&mut rng, &problem.sizes, 1);
+        let Outcome::Suite(generated) =
+            run(GenerateRequest { base_tests: Some(base_tests.clone()), ..request(&problem, case) })
+        else {
+            continue;
+        };
+        let distance = |a: &[Cell], b: &[Cell]| a.iter().zip(b).filter(|(a, b)| a != b).count();
+        let (valid, base) =
+            (all_rows(&problem).filter(|row| is_valid(&problem, row)).collect_vec(), generated.suite.row(0));
+        assert_eq!(
+            valid.iter().map(|row| distance(row, base_tests.row(0))).min(),
+            Some(distance(base, base_tests.row(0)))
+        );
+        for (column, value) in problem
+            .sizes
+            .iter()
+            .enumerate()
+            .flat_map(|(column, &size)| (0..size as Cell).map(move |value| (column, value)))
+        {
+            let nearest = |rows: Vec<&[Cell]>| {
+                rows.into_iter().filter(|row| row[column] == value).map(|row| distance(row, base)).min()
+            };
+            assert_eq!(
+                nearest(generated.suite.rows().collect()),
+                nearest(valid.iter().map(Vec::as_slice).collect()),
+                "{problem:?}"
+            );
+        }
+        adjusted += generated.adjusted.len();
+    }
+    assert!(adjusted > 100, "{adjusted}");
+}
+
+#[test]
 fn weights_decide_the_cells_that_cover_nothing_new() {
     let problem = Problem { weights: vec![(2, vec![1, 50])], ..Problem::plain(vec![8, 8, 2], 2) };
     let Outcome::Suite(generated) = run(request(&problem, 1)) else { panic!() };

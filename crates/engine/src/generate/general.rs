@@ -10,7 +10,9 @@ use tway_model::{Problem, Suite};
 use super::economy::{Economise, Economising};
 use super::pipeline::BYTES_FOR_A_CELL;
 use super::solving::{Given, Setting, Solving};
-use super::{Found, GenerateRequest, Generated, Next, Options, Outcome, Proof, Stage, Step, plan};
+use super::{
+    Adjusted, BaseChoice, Evidence, Found, GenerateRequest, Generated, Next, Options, Outcome, Proof, Stage, Step, plan,
+};
 use crate::budget::Budget;
 use crate::coverage::scan_work;
 use crate::goal::Goal;
@@ -37,6 +39,8 @@ pub(super) struct General {
     skip_invalid: bool,
     max_rows: Option<usize>,
     pricing: Option<Pricing>,
+    base_tests: Option<Suite>,
+    adjusted: Vec<Adjusted>,
     /// That of the suite with the fewest rows.
     plain_price: Option<Price>,
     rejected: Vec<InvalidRow>,
@@ -49,6 +53,7 @@ pub(super) struct General {
 #[derive(Serialize, Deserialize)]
 enum Phase {
     Screen,
+    Vary(Analysis, Arc<BaseChoice>),
     Solve(Analysis, Box<Solving>),
     Economise(Analysis, Box<Economising>),
     Finish(Analysis, Found, Arc<Finish>),
@@ -57,7 +62,14 @@ enum Phase {
 }
 
 impl General {
-    pub fn new(GenerateRequest { problem, options, given, skip_invalid, max_rows, cost }: GenerateRequest) -> Self {
+    pub fn new(
+        GenerateRequest { mut problem, options, given, skip_invalid, max_rows, cost, base_tests }: GenerateRequest,
+    ) -> Self {
+        // What base choice promises, and what its proof checks, is that every possible value occurs.
+        if base_tests.is_some() {
+            components::require_given_tests(&mut problem);
+            problem = Problem { strength: 1, groups: Vec::new(), components: Vec::new(), ..problem };
+        }
         let (whole, given) = (Whole::new(&problem), Arc::new(given.unwrap_or_else(|| Suite::new(problem.sizes.len()))));
         let (rejected, phase) = (Vec::new(), Phase::Screen);
         Self {
@@ -68,6 +80,8 @@ impl General {
             skip_invalid,
             max_rows,
             pricing: cost,
+            base_tests,
+            adjusted: Vec::new(),
             plain_price: None,
             rejected,
             reserve: 0.0,
@@ -90,7 +104,7 @@ impl General {
             Phase::Solve(_, solving) => solving.rows(),
             Phase::Economise(_, economising) => economising.rows(),
             Phase::Finish(_, found, _) | Phase::Prove(found, _) => Some(found.suite.len()),
-            Phase::Screen | Phase::Refused(_) => None,
+            Phase::Screen | Phase::Vary(..) | Phase::Refused(_) => None,
         }
     }
 
@@ -107,6 +121,7 @@ impl General {
                 let batches = [analyse(self.whole.problem.clone()), screen].into_iter().chain(positive).collect();
                 Step { name: "analyse".into(), batches, work: 0.0 }
             }
+            Phase::Vary(_, vary) => Step::new("base choice", Batch::new::<BaseChoice>(vary.clone(), [()]), 0.0),
             Phase::Solve(_, solving) => solving.step(),
             Phase::Economise(_, economising) => economising.step(),
             Phase::Finish(_, _, finish) => Step::new(
@@ -130,6 +145,14 @@ impl General {
     pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<(), Failure> {
         match &mut self.phase {
             Phase::Screen => self.phase = self.after_screen(outputs, budget)?,
+            Phase::Vary(analysis, _) => {
+                let (analysis, (suite, adjusted)) = (analysis.clone(), outputs.one::<BaseChoice>()?);
+                self.adjusted = adjusted;
+                self.phase = self.prove(
+                    analysis,
+                    Found { suite: suite.into(), method: "base choice".into(), evidence: Evidence::Bookkeeping },
+                );
+            }
             Phase::Solve(analysis, solving) => {
                 if let Next::Done(found) = solving.absorb(outputs, budget)? {
                     let (analysis, found) =
@@ -176,6 +199,16 @@ impl General {
         let is_valid = |row, _: &[u16]| screened.invalid.binary_search_by_key(&row, |(row, _)| *row).is_err();
         let given = Given { partial: self.given.filter(is_valid), filled: filled.filter(is_valid) };
         self.given = Arc::new(given.partial.clone());
+
+        if let Some(base_tests) = self.base_tests.take() {
+            let vary = BaseChoice {
+                rules: whole.rules.clone(),
+                negative: self.problem.negative.clone(),
+                base_tests,
+                given: given.filled,
+            };
+            return Ok(Phase::Vary(whole, vary.into()));
+        }
 
         let shape = plan::main_shape(&self.problem);
         self.reserve =
@@ -236,7 +269,7 @@ impl General {
     pub fn wrap_up(&mut self) -> Result<(), Failure> {
         self.lower_bound = self.lower_bound();
         self.phase = match &self.phase {
-            Phase::Screen => return Err(Failure::Stopped),
+            Phase::Screen | Phase::Vary(..) => return Err(Failure::Stopped),
             Phase::Solve(analysis, solving) => {
                 self.prove(analysis.clone(), solving.harvest()?.ok_or(Failure::Stopped)?)
             }
@@ -275,6 +308,7 @@ impl General {
             proof: Proof::Exhaustive,
             lower_bound,
             coverage,
+            adjusted: self.adjusted.iter().filter(|adjusted| adjusted.row < found.suite.len()).cloned().collect(),
             prices: self.pricing.as_ref().map(|pricing| pricing.price(&found.suite)).zip(self.plain_price.clone()),
             rejected: self.rejected.clone(),
         })))

@@ -1,5 +1,6 @@
 //! The job that makes a suite: plan, build, shrink, prove.
 
+mod base_choice;
 mod building;
 mod composed;
 mod economy;
@@ -15,11 +16,15 @@ mod shrinking;
 mod solving;
 mod stage;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Clock, Failure, Job, Outputs, Round, Status};
+use tway_model::{EMPTY, Suite};
 
 use crate::budget::Budget;
 use crate::{Coverage, Level, Scope, Shape, structure};
+pub use base_choice::Adjusted;
+pub(crate) use base_choice::BaseChoice;
 pub(crate) use economy::Economise;
 use general::General;
 use pipeline::Pipeline;
@@ -43,20 +48,13 @@ enum Route {
 }
 
 impl Generate {
-    /// An estimate of the most memory that the job needs, in bytes.
-    pub fn memory(&self) -> u64 {
-        match &self.route {
-            Route::Plain(_, pipeline) => pipeline.memory() as u64,
-            Route::General(general) => general.memory() as u64,
-        }
-    }
-
     /// For a request that is known to be well formed.
     fn with_budget(request: GenerateRequest, budget: Budget) -> Result<Self, Failure> {
-        let GenerateRequest { problem, options, given, max_rows, cost, .. } = &request;
+        let GenerateRequest { problem, options, given, max_rows, cost, base_tests, .. } = &request;
         let as_is = given.as_ref().is_none_or(|given| given.is_empty())
             && max_rows.is_none()
             && cost.is_none()
+            && base_tests.is_none()
             && problem.weights.is_empty();
         let route = if as_is && structure::is_plain(problem) {
             let shape = Shape { sizes: problem.sizes.clone(), strength: problem.strength };
@@ -77,10 +75,15 @@ impl Job for Generate {
     fn start(request: GenerateRequest) -> Result<Self, Failure> {
         structure::validate(&request.problem)?;
         let given = request.given.as_ref().map_or(0, |given| given.len());
+        let is_whole = |tests: &Suite| {
+            !tests.is_empty() && tests.fits(&request.problem.sizes) && !tests.rows().flatten().contains(&EMPTY)
+        };
         let problem = if matches!(request.options.limit, Limit::Effort(effort) if effort > MAX_EFFORT) {
             format!("the effort must be from 0 to {MAX_EFFORT}")
         } else if request.given.as_ref().is_some_and(|given| !given.fits(&request.problem.sizes)) {
             "the given rows have a column or a value that the model lacks".to_owned()
+        } else if request.base_tests.as_ref().is_some_and(|tests| !is_whole(tests)) {
+            "there must be a base test, with a value of the model in each cell".to_owned()
         } else if request.cost.as_ref().is_some_and(|cost| !cost.fits(&request.problem.sizes)) {
             "the cost is that of another model".to_owned()
         } else if request.max_rows.is_some_and(|rows| rows < given.max(1)) {
@@ -140,8 +143,16 @@ impl Job for Generate {
             lower_bound,
             coverage,
             prices: None,
+            adjusted: Vec::new(),
             rejected: Vec::new(),
         })))
+    }
+
+    fn memory(&self) -> u64 {
+        match &self.route {
+            Route::Plain(_, pipeline) => pipeline.memory() as u64,
+            Route::General(general) => general.memory() as u64,
+        }
     }
 
     fn status(&self) -> Status {

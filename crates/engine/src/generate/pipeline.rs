@@ -289,6 +289,9 @@ impl Pipeline {
         let running = self.running.as_ref().map(|running| stage!(running, harvest())).transpose()?.flatten();
         let best = self.best.iter().chain(&running).min_by_key(|found| found.suite.len());
         Ok(best.map(|best| {
+            if self.places.iter().copied().eq((0..self.shape.columns()).map(Some)) {
+                return best.clone();
+            }
             let cell = |row, column: usize| self.places[column].map_or(0, |place| best.suite.row(row)[place]);
             Found { suite: Arc::new(Suite::from_fn(best.suite.len(), self.places.len(), cell)), ..best.clone() }
         }))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tway_model::{Problem, Suite};
 
-use super::Method;
+use super::{Adjusted, Method};
 use crate::{Breach, Coverage, InvalidRow, Price, Pricing};
 
 pub const DEFAULT_EFFORT: u8 = 5;
@@ -52,11 +52,14 @@ pub struct GenerateRequest {
     /// Keep this low, rather than the rows.
     #[serde(default)]
     pub cost: Option<Pricing>,
+    /// Vary these rows one value at a time, rather than cover tuples.
+    #[serde(default)]
+    pub base_tests: Option<Suite>,
 }
 
 impl GenerateRequest {
     pub fn new(problem: Problem, options: Options) -> Self {
-        Self { problem, options, given: None, skip_invalid: false, max_rows: None, cost: None }
+        Self { problem, options, given: None, skip_invalid: false, max_rows: None, cost: None, base_tests: None }
     }
 }
 
@@ -92,6 +95,8 @@ pub struct Generated {
     pub coverage: Coverage,
     /// With a cost: that of this suite, and that of the suite with the fewest rows.
     pub prices: Option<(Price, Price)>,
+    /// With base tests: the rows in which more had to change.
+    pub adjusted: Vec<Adjusted>,
     /// The given rows that were skipped.
     pub rejected: Vec<InvalidRow>,
 }

@@ -54,7 +54,7 @@ impl<'a> Solver<'a> {
             // A ladder: each rung is true once an earlier value is.
             let mut earlier = 2 * choice.start;
             for value in choice.clone().skip(1).map(|variable| 2 * variable) {
-                let rung = 2 * solver.sat.new_var_default().idx();
+                let rung = solver.new_lit();
                 [[earlier ^ 1, value ^ 1], [earlier ^ 1, rung], [value ^ 1, rung]]
                     .into_iter()
                     .for_each(|clause| solver.add(clause));
@@ -62,6 +62,11 @@ impl<'a> Solver<'a> {
             }
         }
         solver
+    }
+
+    /// A variable of the solver's own.
+    pub fn new_lit(&mut self) -> Lit {
+        2 * self.sat.new_var_default().idx()
     }
 
     pub fn add(&mut self, clause: impl IntoIterator<Item = Lit>) {

@@ -7,12 +7,14 @@ use std::collections::BTreeSet;
 
 use crate::expr::Expr;
 use crate::problem::{self, Group, Logic, Seed};
-use crate::{Cell, Component, Error, Model, Problem, Seeding, Value, ValueKind};
+use crate::{Cell, Component, Criterion, Error, Model, Problem, Seeding, Value, ValueKind};
 
 impl Model {
     /// What the engine must solve. The strength is the one asked for, the model's own, or 2 where there are pairs.
+    /// Base choice promises only 1.
     pub fn problem(&self, strength: Option<usize>) -> Result<Problem, Error> {
-        let strength = strength.or(self.strength).unwrap_or(self.parameters.len().min(2));
+        let usual = if self.criterion == Criterion::BaseChoice { 1 } else { 2 };
+        let strength = strength.or(self.strength).unwrap_or(self.parameters.len().min(usual));
         let logic = self.lower(self.constraints.iter().map(|constraint| &constraint.expr)).map_err(|number| {
             self.constraints[number].error("this constraint has too many cases; narrow its ranges, or split it up")
         })?;

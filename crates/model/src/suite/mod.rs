@@ -5,11 +5,10 @@ mod json;
 mod matrix;
 mod plain;
 pub(crate) mod resolve;
+mod stored;
 
 use std::io::{self, Write};
 use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 use crate::{Error, Model, Source};
 pub use matrix::markdown_text;
@@ -24,26 +23,10 @@ pub const EMPTY: Cell = Cell::MAX;
 pub(crate) const HEADER_WITHIN: usize = 50;
 
 /// One row for each test, one column for each parameter.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suite {
     columns: usize,
     cells: Vec<Cell>,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    columns: usize,
-    cells: Vec<Cell>,
-}
-
-impl TryFrom<Unchecked> for Suite {
-    type Error = &'static str;
-
-    fn try_from(Unchecked { columns, cells }: Unchecked) -> Result<Self, Self::Error> {
-        let whole_rows = columns > 0 && cells.len().is_multiple_of(columns);
-        whole_rows.then_some(Self { columns, cells }).ok_or("the cells of a suite do not make whole rows")
-    }
 }
 
 impl Suite {

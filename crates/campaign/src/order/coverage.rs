@@ -1,0 +1,128 @@
+//! Order by new tuples for each unit of cost.
+
+use std::collections::HashMap;
+
+use tway_model::{Cost, Model, Suite, ValueKind};
+
+/// The table of covered tuples may have this many words, and counting every row once may visit this many.
+const MOST_WORDS: f64 = 6e7;
+const MOST_VISITS: f64 = 4e9;
+
+fn choose(n: usize, picked: usize) -> f64 {
+    (0..picked).fold(1.0, |product, index| product * n.saturating_sub(index) as f64 / (index + 1) as f64)
+}
+
+pub(super) fn affordable_strength(model: &Model, suite: &Suite, strength: usize) -> usize {
+    let literals: usize = model.sizes().iter().sum();
+    let fits = |&strength: &usize| {
+        let words = literals.div_ceil(64) as f64;
+        let visits = suite.len() as f64 * choose(suite.columns(), strength - 1) * (words / strength as f64 + 1.0);
+        choose(literals, strength - 1) * words <= MOST_WORDS && visits <= MOST_VISITS
+    };
+    (2..=strength.min(suite.columns())).rev().find(fits).unwrap_or(1)
+}
+
+/// For each t − 1 literals, a bit for each earlier literal that has been in a row with them.
+struct Covered {
+    words: usize,
+    /// `ranks[i][l]` is C(l, i + 1). Their sum over some ascending literals numbers those literals.
+    ranks: Vec<Vec<usize>>,
+    table: Vec<u64>,
+}
+
+impl Covered {
+    fn new(literals: usize, strength: usize) -> Self {
+        let ranks = (1..strength).map(|picked| (0..literals).map(|literal| choose(literal, picked).round() as usize).collect());
+        let words = literals.div_ceil(64);
+        Self { words, ranks: ranks.collect(), table: vec![0; choose(literals, strength - 1).round() as usize * words] }
+    }
+
+    /// Counts the tuples of a row that are not covered, and if asked marks them.
+    fn count(&mut self, literals: &[usize], mark: bool) -> u64 {
+        let mut one_hot = vec![0; self.words + 1];
+        literals.iter().for_each(|&literal| one_hot[literal / 64] |= 1 << (literal % 64));
+        self.descend(literals, &one_hot, self.ranks.len(), (0, 64 * self.words), mark)
+    }
+
+    fn descend(&mut self, literals: &[usize], one_hot: &[u64], depth: usize, (rank, below): (usize, usize), mark: bool) -> u64 {
+        if let Some(deeper) = depth.checked_sub(1) {
+            let each = literals.iter().enumerate();
+            return each.map(|(place, &literal)| self.descend(&literals[..place], one_hot, deeper, (rank + self.ranks[deeper][literal], literal), mark)).sum();
+        }
+        let held = one_hot[..below / 64].iter().copied().chain([one_hot[below / 64] & ((1 << (below % 64)) - 1)]);
+        let mut count = 0;
+        for (covered, held) in self.table[rank * self.words..][..self.words].iter_mut().zip(held) {
+            count += u64::from((held & !*covered).count_ones());
+            if mark {
+                *covered |= held;
+            }
+        }
+        count
+    }
+}
+
+/// What each row would cost now, given the set-ups that earlier rows have paid for.
+struct Prices {
+    own: Vec<f64>,
+    /// For each row, its settings.
+    settings: Vec<Vec<usize>>,
+    unpaid: Vec<f64>,
+}
+
+impl Prices {
+    fn new(model: &Model, suite: &Suite, cost: Option<&Cost>) -> Self {
+        let own = suite.rows().map(|row| cost.map_or(1.0, |cost| cost.of_row(model, row))).collect();
+        let (mut prices, mut numbers) = (Self { own, settings: vec![Vec::new(); suite.len()], unpaid: Vec::new() }, HashMap::new());
+        for (kind, setup) in cost.iter().flat_map(|cost| cost.setups.iter().enumerate()) {
+            for (row, settings) in suite.rows().zip(&mut prices.settings) {
+                settings.push(*numbers.entry((kind, setup.setting(row))).or_insert_with(|| {
+                    prices.unpaid.push(setup.cost.of(&model.row(row)));
+                    prices.unpaid.len() - 1
+                }));
+            }
+        }
+        prices
+    }
+
+    fn of(&self, row: usize) -> f64 {
+        self.settings[row].iter().fold(self.own[row], |sum, &setting| sum + self.unpaid[setting]).max(1e-100)
+    }
+}
+
+pub(super) fn order(model: &Model, suite: &Suite, strength: usize, cost: Option<&Cost>) -> Vec<usize> {
+    let literals_of = |row: usize| {
+        let (mut first, mut literals) = (0, Vec::new());
+        for (&cell, parameter) in suite.row(row).iter().zip(&model.parameters) {
+            if parameter.values.get(usize::from(cell)).is_some_and(|value| value.kind != ValueKind::Absent) {
+                literals.push(first + usize::from(cell));
+            }
+            first += parameter.values.len();
+        }
+        literals
+    };
+    let (mut covered, mut prices) = (Covered::new(model.sizes().iter().sum(), strength), Prices::new(model, suite, cost));
+    // Gains only fall, so an old count is a bound, and only a row whose bound is the best is counted again.
+    let mut gains: Vec<f64> = (0..suite.len()).map(|row| choose(literals_of(row).len(), strength).round()).collect();
+    let (mut waiting, mut order): (Vec<usize>, _) = ((0..suite.len()).collect(), Vec::new());
+    while !waiting.is_empty() {
+        let mut ranked: Vec<_> = waiting.iter().map(|&row| (-gains[row] / prices.of(row), row)).collect();
+        ranked.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+        let mut best = (f64::INFINITY, 0);
+        for (bound, row) in ranked {
+            if (bound, row) > best {
+                break;
+            }
+            gains[row] = covered.count(&literals_of(row), false) as f64;
+            let ratio = (-gains[row] / prices.of(row), row);
+            best = if ratio < best { ratio } else { best };
+        }
+        let (_, chosen) = best;
+        if covered.count(&literals_of(chosen), true) == 0 {
+            break;
+        }
+        prices.settings[chosen].iter().for_each(|&setting| prices.unpaid[setting] = 0.0);
+        waiting.retain(|&row| row != chosen);
+        order.push(chosen);
+    }
+    [order, waiting].concat()
+}
