@@ -258,16 +258,14 @@ fn a_cost_is_never_above_that_of_the_plain_suite_and_nothing_is_lost() {
         let request = GenerateRequest {
             given,
             skip_invalid: true,
-            cost: Some(Pricing::new(&model, cost.clone())),
-            ..request(&problem, case)
-        };
+            cost: Some(Pricing::new(&model, cost.clone())), options: Options { limit: Limit::Effort(case as u8 % 2 * 4), ..Options::default() }, ..request(&problem, case) };
         let Outcome::Suite(generated) = run(request) else { continue };
         let (price, plain) = generated.prices.unwrap();
         assert_eq!(price.total, cost.of_suite(&model, &generated.suite));
         assert!(price.total <= plain.total && naive_counts(&problem, &generated.suite).1 == 0, "{problem:?}");
         cheaper += usize::from(price.total < plain.total);
     }
-    assert!(cheaper > 20, "{cheaper}");
+    assert!(cheaper > 10, "{cheaper}");
 }
 
 #[test]

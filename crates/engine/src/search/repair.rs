@@ -29,6 +29,7 @@ const FORCE_ONE_IN: usize = 32;
 /// One step in this many, on a tuple that has been hard to cover, mends toward a row that has it.
 const GUIDED_ONE_IN: usize = 8;
 
+static PLAT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("PLAT").map_or(8, |v| v.parse().unwrap()));
 /// How a search gets out of a local minimum.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Style {
@@ -219,7 +220,11 @@ impl<'a> Repair<'a> {
         } else {
             -((i64::from(self.style.temperature) * i64::from(self.rng.surprise())) >> 16)
         };
-        if self.choose(number, least) {
+        if let Some(score) = self.choose(number, least) {
+            // A tuple can be passed from row to row for ever at no loss, so that must raise weights too.
+            if score == 0 && self.rng.below(256 * *PLAT) < self.style.raising as usize {
+                self.raise(number);
+            }
             let change = std::mem::take(&mut self.changes[0]);
             self.apply(&change);
             self.changes[0] = change;
@@ -286,9 +291,9 @@ impl<'a> Repair<'a> {
         self.ledger.work += 300;
     }
 
-    /// Finds the best valid change among the prospects, if one scores at least `least`.
-    fn choose(&mut self, number: usize, mut least: i64) -> bool {
-        let (tuple, mut found) = (&self.ledger.uncovered.gaps[number].tuple, false);
+    /// Finds the best valid change among the prospects, if one scores at least `least`. Returns its score.
+    fn choose(&mut self, number: usize, mut least: i64) -> Option<i64> {
+        let (tuple, mut found) = (&self.ledger.uncovered.gaps[number].tuple, None);
         let mut work = 0;
         self.prospects.retain(|prospect| prospect.score >= least);
         self.prospects.sort_unstable();
@@ -304,7 +309,7 @@ impl<'a> Repair<'a> {
                 work += 20 * trial.literals.len() as u64;
                 if score >= least {
                     std::mem::swap(best, trial);
-                    (least, found) = (score + 1, true);
+                    (least, found) = (score + 1, Some(score));
                 }
             }
         }
