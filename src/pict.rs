@@ -95,7 +95,7 @@ fn run(path: &str, flags: &[String]) -> Result<(), Failure> {
 
 fn generate(pict: &Pict, options: &Options, request: GenerateRequest) -> Result<Box<Generated>, Failure> {
     let job = Generate::start(request).map_err(could_not_generate)?;
-    crate::memory::check(job.memory()).map_err(Into::into).map_err(could_not_generate)?;
+    crate::memory::check(job.memory()).map_err(could_not_generate)?;
     let mut announced = false;
     let mut announce = |bound: Option<u64>| {
         if let Some(rows) = bound.filter(|&rows| rows >= MANY_ROWS && !std::mem::replace(&mut announced, true)) {

@@ -44,7 +44,7 @@ fn a_fitted_cost_finds_the_true_terms_and_lowers_the_next_suite() {
     folder.write("runs.csv", format!("a,b,c,d,e,f,Time\n{table}"));
     let run = folder.ok("cost fit runs.csv --column time -o cost.toml");
     assert!(
-        run.stderr.contains(r#"10 + 50·[a] + 200·[b == "z" && c == 1]"#) && run.stderr.contains("1.0000"),
+        run.stderr.contains(r#"10 + 50·[a == true] + 200·[b == "z" && c == 1]"#) && run.stderr.contains("1.0000"),
         "{}",
         run.stderr
     );

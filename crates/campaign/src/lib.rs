@@ -1,5 +1,6 @@
 //! What comes after generation: shards, running, results, reports and fault localisation.
 
+pub mod fit;
 mod id;
 mod journal;
 mod load;
@@ -9,6 +10,7 @@ mod plan;
 mod position;
 pub mod relay;
 pub mod report;
+pub mod order;
 pub mod results;
 pub mod run;
 mod suspects;

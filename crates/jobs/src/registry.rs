@@ -49,10 +49,11 @@ type Decoder<T> = fn(&[u8]) -> Result<T, Failure>;
 
 /// Fails if this process cannot spare so many bytes.
 type MemoryCheck = fn(u64) -> Result<(), Failure>;
+type Starter = fn(&[u8], Option<MemoryCheck>) -> Result<Box<dyn AnyJob>, Failure>;
 
 #[derive(Clone)]
 struct JobKind {
-    start: fn(&[u8], Option<MemoryCheck>) -> Result<Box<dyn AnyJob>, Failure>,
+    start: Starter,
     resume: Decoder<Box<dyn AnyJob>>,
 }
 

@@ -36,7 +36,9 @@ impl Factor {
 impl<'a> Effects<'a> {
     pub fn new(measured: &'a Measured, second_order: bool) -> Self {
         let Measured { model, suite, costs, .. } = measured;
-        let number = |column: usize, cell: Cell| model.parameters[column].values.get(usize::from(cell))?.text.parse::<f64>().ok();
+        let number = |column: usize, cell: Cell| {
+            model.parameters[column].values.get(usize::from(cell))?.text.parse::<f64>().ok()
+        };
         let mut first = Vec::new();
         for (column, values) in model.parameters.iter().map(|parameter| &parameter.values).enumerate() {
             if values.len() > MOST_LEVELS && values.iter().all(|value| value.kind == ValueKind::Number) {
@@ -45,18 +47,28 @@ impl<'a> Effects<'a> {
             }
             let by_size = |&a: &Cell, &b: &Cell| {
                 let text = |cell: Cell| &values[usize::from(cell)].text;
-                number(column, a).partial_cmp(&number(column, b)).unwrap_or(std::cmp::Ordering::Equal).then(text(a).cmp(text(b)))
+                number(column, a)
+                    .partial_cmp(&number(column, b))
+                    .unwrap_or(std::cmp::Ordering::Equal)
+                    .then(text(a).cmp(text(b)))
             };
             // The least value is the one that the others are compared with, unless an empty cell can be.
             let has_empty = suite.rows().any(|row| usize::from(row[column]) >= values.len());
-            first.extend((0..values.len() as Cell).sorted_by(by_size).skip(usize::from(!has_empty)).map(|cell| Factor::Is(column, cell)));
+            first.extend(
+                (0..values.len() as Cell)
+                    .sorted_by(by_size)
+                    .skip(usize::from(!has_empty))
+                    .map(|cell| Factor::Is(column, cell)),
+            );
         }
         let value = |factor: Factor, row: &[Cell]| match factor {
             Factor::Is(column, cell) => f64::from(row[column] == cell),
             Factor::Number(column) => number(column, row[column]).unwrap_or(0.0),
         };
-        let values = first.iter().map(|&factor| DVector::from_iterator(suite.len(), suite.rows().map(|row| value(factor, row))));
-        let mut effects = Self { model, factors: first.iter().map(|&factor| vec![factor]).collect(), values: values.collect() };
+        let values =
+            first.iter().map(|&factor| DVector::from_iterator(suite.len(), suite.rows().map(|row| value(factor, row))));
+        let mut effects =
+            Self { model, factors: first.iter().map(|&factor| vec![factor]).collect(), values: values.collect() };
         if second_order {
             let costs = DVector::from_column_slice(costs);
             let strength = |effect: usize| {
@@ -65,7 +77,9 @@ impl<'a> Effects<'a> {
             };
             let strongest = (0..first.len()).sorted_by(|&a, &b| strength(b).total_cmp(&strength(a)));
             let paired = strongest.take((2 * MOST_NUMBERS / suite.len()).isqrt()).sorted().collect_vec();
-            for [a, b] in paired.into_iter().array_combinations().filter(|&[a, b]| first[a].column() != first[b].column()) {
+            for [a, b] in
+                paired.into_iter().array_combinations().filter(|&[a, b]| first[a].column() != first[b].column())
+            {
                 effects.factors.push(vec![first[a], first[b]]);
                 effects.values.push(effects.values[a].component_mul(&effects.values[b]));
             }
@@ -82,7 +96,11 @@ impl<'a> Effects<'a> {
             }
         }
         let when = conditions.into_iter().reduce(|a, b| Expr::All(vec![a, b])).unwrap_or(Expr::Boolean(true));
-        Term { when, add, per: numbers.into_iter().reduce(|a, b| Expr::Arithmetic(a.into(), vec![(Operator::Multiply, b)])) }
+        Term {
+            when,
+            add,
+            per: numbers.into_iter().reduce(|a, b| Expr::Arithmetic(a.into(), vec![(Operator::Multiply, b)])),
+        }
     }
 
     pub fn name(&self, effect: usize) -> String {

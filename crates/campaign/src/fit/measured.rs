@@ -24,15 +24,21 @@ impl Measured {
         }
         let name = path.display().to_string();
         if !column.eq_ignore_ascii_case(SECONDS) {
-            return Err(Error::new(name, None, format!("results have only the measurement `{SECONDS}`; name that column")));
+            return Err(Error::new(
+                name,
+                None,
+                format!("results have only the measurement `{SECONDS}`; name that column"),
+            ));
         }
         // A run that failed may have stopped early, so it says little about the cost.
-        let passed: Vec<_> = results::measurements(&[path])?.into_iter().filter(|measurement| measurement.passed).collect();
+        let passed: Vec<_> =
+            results::measurements(&[path])?.into_iter().filter(|measurement| measurement.passed).collect();
         if passed.is_empty() {
             return Err(Error::new(name, None, "no row has passed, so there are no measurements"));
         }
         let rows = serde_json::to_string(&passed.iter().map(|measurement| &measurement.values).collect::<Vec<_>>());
-        let (model, suite) = Suite::read_plain(&Source::new(&name, rows.unwrap_or_default())).map_err(|error| Error { line: None, ..error })?;
+        let (model, suite) = Suite::read_plain(&Source::new(&name, rows.unwrap_or_default()))
+            .map_err(|error| Error { line: None, ..error })?;
         Ok(Self { origin: name, model, suite, costs: passed.iter().map(|measurement| measurement.seconds).collect() })
     }
 
@@ -41,15 +47,22 @@ impl Measured {
         let (mut model, table) = Suite::read_plain(source)?;
         let names: Vec<_> = model.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
         let exact = names.iter().position(|&name| name == column);
-        let Some(place) = exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(column.trim()))) else {
-            return Err(source.error(format!("there is no column `{column}`; the last one is `{}`", names[names.len() - 1])));
+        let Some(place) = exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(column.trim())))
+        else {
+            return Err(
+                source.error(format!("there is no column `{column}`; the last one is `{}`", names[names.len() - 1]))
+            );
         };
         if names.len() == 1 {
             return Err(source.error(format!("there is only the column `{column}`; add one for each parameter")));
         }
         let mut costs = Vec::new();
         for (number, row) in table.rows().enumerate() {
-            let text = if row[place] == EMPTY { "" } else { model.parameters[place].values[usize::from(row[place])].text.trim() };
+            let text = if row[place] == EMPTY {
+                ""
+            } else {
+                model.parameters[place].values[usize::from(row[place])].text.trim()
+            };
             costs.push(measurement(text).map_err(|problem| {
                 let line = Suite::read_numbered(source, &model).ok().and_then(|(_, lines)| lines.get(number).copied());
                 Error::new(&source.name, line, format!("the measurement `{text}` of row {} {problem}", number + 1))
@@ -59,7 +72,9 @@ impl Measured {
         // Spreadsheets write Booleans in capitals.
         for values in model.parameters.iter_mut().map(|parameter| &mut parameter.values) {
             if values.iter().all(|value| matches!(value.text.as_str(), "TRUE" | "FALSE")) {
-                values.iter_mut().for_each(|value| (value.text, value.kind) = (value.text.to_lowercase(), ValueKind::Boolean));
+                values
+                    .iter_mut()
+                    .for_each(|value| (value.text, value.kind) = (value.text.to_lowercase(), ValueKind::Boolean));
             }
         }
         let suite = table.select(&(0..table.columns()).filter(|&other| other != place).collect::<Vec<_>>());
@@ -68,7 +83,10 @@ impl Measured {
 }
 
 fn measurement(text: &str) -> Result<f64, &'static str> {
-    if text.split_once(',').is_some_and(|(whole, rest)| rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0") {
+    if text
+        .split_once(',')
+        .is_some_and(|(whole, rest)| rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0")
+    {
         return Err("may have a thousands separator or a decimal comma; write it with a decimal point only");
     }
     match text.replacen(',', ".", 1).parse::<f64>() {

@@ -51,18 +51,29 @@ pub struct Fitted {
 pub fn fit(measured: &Measured, terms: Terms, link: Option<Link>, strength: usize) -> Result<Fitted, Error> {
     let costs = &measured.costs;
     if costs.len() < FEWEST_MEASUREMENTS {
-        let message = format!("{} measurements are too few; measure at least {FEWEST_MEASUREMENTS} rows, and better a whole suite", costs.len());
+        let message = format!(
+            "{} measurements are too few; measure at least {FEWEST_MEASUREMENTS} rows, and better a whole suite",
+            costs.len()
+        );
         return Err(Error::new(&measured.origin, None, message));
     }
     let least = costs.iter().copied().fold(f64::INFINITY, f64::min);
     if link == Some(Link::Log) && least <= 0.0 {
-        return Err(Error::new(&measured.origin, None, "the log link needs every measurement above zero; use the identity link"));
+        return Err(Error::new(
+            &measured.origin,
+            None,
+            "the log link needs every measurement above zero; use the identity link",
+        ));
     }
     let effects = Effects::new(measured, terms != Terms::Additive);
-    let regress = |link| Regression { effects: &effects, costs, link, selects: terms == Terms::Significant, floor: least / 2.0 };
-    let links = [Link::Identity, Link::Log].into_iter().filter(|&other| link.map_or(other == Link::Identity || least > 0.0, |link| link == other));
+    let regress =
+        |link| Regression { effects: &effects, costs, link, selects: terms == Terms::Significant, floor: least / 2.0 };
+    let links = [Link::Identity, Link::Log]
+        .into_iter()
+        .filter(|&other| link.map_or(other == Link::Identity || least > 0.0, |link| link == other));
     let validated = links.map(|link| (regress(link).cross_validated(FOLDS), link));
-    let (r_squared, link) = validated.reduce(|best, other| if other.0 > best.0 { other } else { best }).unwrap_or((0.0, Link::Identity));
+    let (r_squared, link) =
+        validated.reduce(|best, other| if other.0 > best.0 { other } else { best }).unwrap_or((0.0, Link::Identity));
     let solution = regress(link).solve(&(0..costs.len()).collect::<Vec<_>>());
 
     let rounded = |number: f64| format!("{number:.5e}").parse().unwrap_or(number);
@@ -77,7 +88,8 @@ pub fn fit(measured: &Measured, terms: Terms, link: Option<Link>, strength: usiz
         format!("{sum} {} {}·[{}]", if add < 0.0 { '−' } else { '+' }, rounded(add.abs()), effects.name(effect))
     });
     let formula = if link == Link::Log { format!("exp({sum})") } else { sum };
-    let warnings = [confusion(&effects, &solution), low_strength(measured, strength + 1)].into_iter().flatten().collect();
+    let warnings =
+        [confusion(&effects, &solution), low_strength(measured, strength + 1)].into_iter().flatten().collect();
     Ok(Fitted { cost: Cost { row, setups: Vec::new() }, formula, r_squared, warnings })
 }
 
@@ -88,7 +100,11 @@ fn confusion(effects: &Effects, solution: &regression::Solution) -> Option<Strin
         None => format!("[{}] from the others together", effects.name(effect)),
     });
     let (named, count) = (named.collect::<Vec<_>>().join(", "), solution.confused.len());
-    (count > 0).then(|| format!("the measurements cannot tell {count} terms apart from others, such as {named}; measure more varied rows"))
+    (count > 0).then(|| {
+        format!(
+            "the measurements cannot tell {count} terms apart from others, such as {named}; measure more varied rows"
+        )
+    })
 }
 
 fn low_strength(measured: &Measured, strength: usize) -> Option<String> {

@@ -48,7 +48,8 @@ impl Regression<'_> {
 
     fn predict(&self, solution: &Solution, row: usize) -> f64 {
         let terms = solution.effects.iter().zip(&solution.coefficients[1..]);
-        let sum = terms.fold(solution.coefficients[0], |sum, (&effect, add)| sum + add * self.effects.values[effect][row]);
+        let sum =
+            terms.fold(solution.coefficients[0], |sum, (&effect, add)| sum + add * self.effects.values[effect][row]);
         if self.link == Link::Log { sum.exp() } else { sum.max(self.floor) }
     }
 
@@ -58,9 +59,13 @@ impl Regression<'_> {
         let columns: Vec<_> = self.effects.values.iter().map(|values| values.select_rows(rows)).collect();
         let (effects, confused) = self.choose(&columns, &linear);
 
-        let design = DMatrix::from_fn(rows.len(), effects.len() + 1, |row, column| column.checked_sub(1).map_or(1.0, |term| columns[effects[term]][row]));
+        let design = DMatrix::from_fn(rows.len(), effects.len() + 1, |row, column| {
+            column.checked_sub(1).map_or(1.0, |term| columns[effects[term]][row])
+        });
         let (q, r) = design.clone().qr().unpack();
-        let least_squares = |target: &DVector<f64>| r.solve_upper_triangular(&q.tr_mul(target)).unwrap_or_else(|| DVector::zeros(effects.len() + 1));
+        let least_squares = |target: &DVector<f64>| {
+            r.solve_upper_triangular(&q.tr_mul(target)).unwrap_or_else(|| DVector::zeros(effects.len() + 1))
+        };
         let mut coefficients = least_squares(&linear);
         // The gamma family, whose weights under the log link are all 1, so that one decomposition serves every step.
         for _ in (0..REWEIGHTINGS).filter(|_| self.link == Link::Log) {
@@ -83,7 +88,9 @@ impl Regression<'_> {
             let mut best = (first, explained(first));
             if self.selects {
                 // Of effects that explain the same, the earlier is the simpler.
-                open.iter().map(|&effect| (effect, explained(effect))).for_each(|other| best = if other.1 > best.1 * (1.0 + 1e-9) { other } else { best });
+                open.iter()
+                    .map(|&effect| (effect, explained(effect)))
+                    .for_each(|other| best = if other.1 > best.1 * (1.0 + 1e-9) { other } else { best });
                 let before = residual.norm_squared();
                 if before <= spread * 1e-18 || count * (before / (before - best.1).max(0.0)).ln() < count.ln() + 1.0 {
                     break;
@@ -96,7 +103,8 @@ impl Regression<'_> {
                 rests[effect].axpy(-along, &direction, 1.0);
                 let is_independent = rests[effect].norm_squared() > DEPENDENT * lengths[effect];
                 if !is_independent && effect != best.0 {
-                    let alike = centred(&columns[effect]).dot(&columns[best.0]).powi(2) > (1.0 - DEPENDENT) * lengths[effect] * lengths[best.0];
+                    let alike = centred(&columns[effect]).dot(&columns[best.0]).powi(2)
+                        > (1.0 - DEPENDENT) * lengths[effect] * lengths[best.0];
                     confused.extend((alike || !self.selects).then_some((effect, alike.then_some(best.0))));
                 }
                 is_independent

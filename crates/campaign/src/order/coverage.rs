@@ -32,7 +32,8 @@ struct Covered {
 
 impl Covered {
     fn new(literals: usize, strength: usize) -> Self {
-        let ranks = (1..strength).map(|picked| (0..literals).map(|literal| choose(literal, picked).round() as usize).collect());
+        let ranks =
+            (1..strength).map(|picked| (0..literals).map(|literal| choose(literal, picked).round() as usize).collect());
         let words = literals.div_ceil(64);
         Self { words, ranks: ranks.collect(), table: vec![0; choose(literals, strength - 1).round() as usize * words] }
     }
@@ -44,10 +45,27 @@ impl Covered {
         self.descend(literals, &one_hot, self.ranks.len(), (0, 64 * self.words), mark)
     }
 
-    fn descend(&mut self, literals: &[usize], one_hot: &[u64], depth: usize, (rank, below): (usize, usize), mark: bool) -> u64 {
+    fn descend(
+        &mut self,
+        literals: &[usize],
+        one_hot: &[u64],
+        depth: usize,
+        (rank, below): (usize, usize),
+        mark: bool,
+    ) -> u64 {
         if let Some(deeper) = depth.checked_sub(1) {
             let each = literals.iter().enumerate();
-            return each.map(|(place, &literal)| self.descend(&literals[..place], one_hot, deeper, (rank + self.ranks[deeper][literal], literal), mark)).sum();
+            return each
+                .map(|(place, &literal)| {
+                    self.descend(
+                        &literals[..place],
+                        one_hot,
+                        deeper,
+                        (rank + self.ranks[deeper][literal], literal),
+                        mark,
+                    )
+                })
+                .sum();
         }
         let held = one_hot[..below / 64].iter().copied().chain([one_hot[below / 64] & ((1 << (below % 64)) - 1)]);
         let mut count = 0;
@@ -72,7 +90,8 @@ struct Prices {
 impl Prices {
     fn new(model: &Model, suite: &Suite, cost: Option<&Cost>) -> Self {
         let own = suite.rows().map(|row| cost.map_or(1.0, |cost| cost.of_row(model, row))).collect();
-        let (mut prices, mut numbers) = (Self { own, settings: vec![Vec::new(); suite.len()], unpaid: Vec::new() }, HashMap::new());
+        let (mut prices, mut numbers) =
+            (Self { own, settings: vec![Vec::new(); suite.len()], unpaid: Vec::new() }, HashMap::new());
         for (kind, setup) in cost.iter().flat_map(|cost| cost.setups.iter().enumerate()) {
             for (row, settings) in suite.rows().zip(&mut prices.settings) {
                 settings.push(*numbers.entry((kind, setup.setting(row))).or_insert_with(|| {
@@ -100,7 +119,8 @@ pub(super) fn order(model: &Model, suite: &Suite, strength: usize, cost: Option<
         }
         literals
     };
-    let (mut covered, mut prices) = (Covered::new(model.sizes().iter().sum(), strength), Prices::new(model, suite, cost));
+    let (mut covered, mut prices) =
+        (Covered::new(model.sizes().iter().sum(), strength), Prices::new(model, suite, cost));
     // Gains only fall, so an old count is a bound, and only a row whose bound is the best is counted again.
     let mut gains: Vec<f64> = (0..suite.len()).map(|row| choose(literals_of(row).len(), strength).round()).collect();
     let (mut waiting, mut order): (Vec<usize>, _) = ((0..suite.len()).collect(), Vec::new());

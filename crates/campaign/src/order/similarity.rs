@@ -17,14 +17,17 @@ pub(super) fn order(model: &Model, suite: &Suite) -> Vec<usize> {
         }
     }
     let distance = |a: usize, b: usize| {
-        let words = planes[a * width..][..width].chunks_exact(depth).zip(planes[b * width..][..width].chunks_exact(depth));
+        let words =
+            planes[a * width..][..width].chunks_exact(depth).zip(planes[b * width..][..width].chunks_exact(depth));
         words.map(|(a, b)| a.iter().zip(b).fold(0, |differ, (a, b)| differ | (a ^ b)).count_ones()).sum::<u32>()
     };
     let selected = |row: usize| {
         let values = suite.row(row).iter().zip(&model.parameters).filter_map(|(&cell, parameter)| {
             parameter.values.get(usize::from(cell)).filter(|_| parameter.values.len() <= 3)
         });
-        values.filter(|value| ["true", "1", "on", "yes"].iter().any(|word| value.text.eq_ignore_ascii_case(word))).count()
+        values
+            .filter(|value| ["true", "1", "on", "yes"].iter().any(|word| value.text.eq_ignore_ascii_case(word)))
+            .count()
     };
     // Each waiting row, with its distance from the nearest chosen one.
     let mut waiting: Vec<(u32, usize)> = (0..suite.len()).map(|row| (u32::MAX, row)).collect();

@@ -33,7 +33,7 @@ pub(crate) fn scan_work(shape: &Shape, rows: f64) -> f64 {
     let literals = shape.mean_combinations(1) * k as f64;
     let (outer, inner) = (shape.mean_combinations(t - 2), shape.mean_combinations(t - 1));
     let by_rows = 0.9 * rows + 3.0 * inner;
-    let by_tables = inner * (1.5 + (rows / outer).min(130.0) / 24.0) + 1500.0 * outer * t as f64 / k as f64;
+    let by_tables = inner * (1.5 + (rows / outer).min(100.0) / 24.0) + 1500.0 * outer * t as f64 / k as f64;
     let per_tile = if inner / outer <= SMALL_UP_TO as f64 { by_rows.min(by_tables) } else { by_rows };
     let tiles = literals / (t * LANE_BITS) as f64 + 1.0;
     layout + choose(k, t - 1) * tiles * per_tile + choose(k, t - 2) * 2.0 * rows

@@ -9,9 +9,9 @@ use crate::bits::{self, LANE_BITS, Lane};
 use crate::tuples::Literal;
 
 const GROUP_ROWS: usize = 6;
-const GROUPS_IN_A_WORD: usize = 10;
+const GROUPS_IN_A_WORD: usize = 7;
 const WORD_ROWS: usize = GROUP_ROWS * GROUPS_IN_A_WORD;
-/// The rows of one pass. They almost always cover everything; what they do not goes on to the next pass.
+/// The rows of one pass, whose tables about fill the first-level cache. What they do not cover goes on to the next.
 const PASS_ROWS: usize = 2 * WORD_ROWS;
 
 type Table = [[Lane; 1 << GROUP_ROWS]; 2 * GROUPS_IN_A_WORD];
@@ -66,11 +66,11 @@ impl Tables {
                 ($($groups:literal)*) => {
                     match rows.len().div_ceil(2 * GROUP_ROWS) * 2 {
                         $(count if count <= $groups => self.look_up::<S, $groups>(simd, layout, pass, literals.clone(), tile),)*
-                        _ => self.look_up::<S, 20>(simd, layout, pass, literals.clone(), tile),
+                        _ => self.look_up::<S, 14>(simd, layout, pass, literals.clone(), tile),
                     }
                 };
             }
-            look_up!(2 4 6 8 10 12 14 16 18);
+            look_up!(2 4 6 8 10 12);
             if self.open.is_empty() {
                 break;
             }

@@ -258,7 +258,10 @@ fn a_cost_is_never_above_that_of_the_plain_suite_and_nothing_is_lost() {
         let request = GenerateRequest {
             given,
             skip_invalid: true,
-            cost: Some(Pricing::new(&model, cost.clone())), options: Options { limit: Limit::Effort(case as u8 % 2 * 4), ..Options::default() }, ..request(&problem, case) };
+            cost: Some(Pricing::new(&model, cost.clone())),
+            options: Options { limit: Limit::Effort(case as u8 % 2 * 4), ..Options::default() },
+            ..request(&problem, case)
+        };
         let Outcome::Suite(generated) = run(request) else { continue };
         let (price, plain) = generated.prices.unwrap();
         assert_eq!(price.total, cost.of_suite(&model, &generated.suite));

@@ -23,7 +23,7 @@ impl Shrinking {
     /// Whether a search of a suite of this size would get past its setup with work to spare.
     pub fn is_affordable(shape: &Shape, rows: f64, budget: &Budget, leave: f64) -> bool {
         let tables = rows * (shape.sizes.iter().sum::<usize>() as f64 / 8.0 + 16.0 * shape.columns() as f64);
-        tables < 5e8 && 2.0 * Targets::setup_work(shape, rows) * (budget.lanes() as f64) < budget.left() - leave
+        tables < 5e8 && 1.2 * Targets::setup_work(shape, rows) * (budget.lanes() as f64) < budget.left() - leave
     }
 
     /// `None` if there is nothing to do. It stops at `enough` rows.

@@ -29,7 +29,9 @@ const FORCE_ONE_IN: usize = 32;
 /// One step in this many, on a tuple that has been hard to cover, mends toward a row that has it.
 const GUIDED_ONE_IN: usize = 8;
 
-static PLAT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("PLAT").map_or(8, |v| v.parse().unwrap()));
+/// A change that neither gains nor loses raises a weight this much more seldom than a refused one.
+const PLATEAU_ONE_IN: usize = 24;
+
 /// How a search gets out of a local minimum.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Style {
@@ -222,7 +224,7 @@ impl<'a> Repair<'a> {
         };
         if let Some(score) = self.choose(number, least) {
             // A tuple can be passed from row to row for ever at no loss, so that must raise weights too.
-            if score == 0 && self.rng.below(256 * *PLAT) < self.style.raising as usize {
+            if score == 0 && self.rng.below(256 * PLATEAU_ONE_IN) < self.style.raising as usize {
                 self.raise(number);
             }
             let change = std::mem::take(&mut self.changes[0]);

@@ -15,11 +15,20 @@ pub(super) fn write(suite: &Suite, model: &Model, out: &mut dyn Write) -> io::Re
         return Err(invalid("the format `cycles` needs a `[timing]` table with `cycle` and `hold` in the model"));
     };
     let inputs = suite.columns() - 1;
-    let cycles = |row: &[u16]| times.get(usize::from(row[inputs])).map_or(1, |time| time.duration.as_nanos().div_ceil(cycle.duration.as_nanos()));
+    let cycles = |row: &[u16]| {
+        times
+            .get(usize::from(row[inputs]))
+            .map_or(1, |time| time.duration.as_nanos().div_ceil(cycle.duration.as_nanos()))
+    };
     if suite.rows().map(cycles).sum::<u128>() > MOST_CYCLES {
-        return Err(invalid(&format!("the suite is over the limit of {MOST_CYCLES} cycles; hold for less, or use `tsv`")));
+        return Err(invalid(&format!(
+            "the suite is over the limit of {MOST_CYCLES} cycles; hold for less, or use `tsv`"
+        )));
     }
-    let (model, cells) = (Model { parameters: model.parameters[..inputs].to_vec(), ..Model::default() }, suite.select(&Vec::from_iter(0..inputs)));
+    let (model, cells) = (
+        Model { parameters: model.parameters[..inputs].to_vec(), ..Model::default() },
+        suite.select(&Vec::from_iter(0..inputs)),
+    );
     let text_of = |rows: &Suite| {
         let mut text = Vec::new();
         delimited::write(rows, &model, b'\t', &mut text).map(|()| text)

@@ -1,5 +1,6 @@
 //! Suites: rows of value indices, and their files.
 
+mod cycles;
 mod delimited;
 mod json;
 mod matrix;
@@ -151,6 +152,7 @@ impl Suite {
             Format::Tsv => delimited::write(self, model, b'\t', out),
             Format::Csv => delimited::write(self, model, b',', out),
             Format::Json => json::write(self, model, out),
+            Format::Cycles => cycles::write(self, model, out),
             Format::Markdown => matrix::markdown(self, model, out),
             Format::Github => matrix::github(self, model, out),
             Format::Gitlab => matrix::gitlab(self, model, out),
@@ -196,11 +198,13 @@ pub enum Format {
     Github,
     Gitlab,
     Buildkite,
+    Cycles,
 }
 
 impl Format {
     /// Each format with its name, which is also its file ending.
     pub const NAMES: [(&'static str, Self); 8] = [
+    pub const NAMES: [(&'static str, Self); 9] = [
         ("tsv", Self::Tsv),
         ("csv", Self::Csv),
         ("json", Self::Json),
@@ -209,6 +213,7 @@ impl Format {
         ("github", Self::Github),
         ("gitlab", Self::Gitlab),
         ("buildkite", Self::Buildkite),
+        ("cycles", Self::Cycles),
     ];
 
     pub fn from_name(name: &str) -> Option<Self> {
