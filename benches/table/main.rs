@@ -6,8 +6,8 @@
 //! Without it, the columns that need them stay empty.
 
 mod cluster;
-mod farm;
 mod constrained;
+mod farm;
 mod measure;
 mod methods;
 mod oracle;

@@ -203,7 +203,6 @@ pub enum Format {
 
 impl Format {
     /// Each format with its name, which is also its file ending.
-    pub const NAMES: [(&'static str, Self); 8] = [
     pub const NAMES: [(&'static str, Self); 9] = [
         ("tsv", Self::Tsv),
         ("csv", Self::Csv),
