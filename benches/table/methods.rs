@@ -118,8 +118,8 @@ pub fn costs(bench: &Bench) {
 
 /// The mean number of tests until a simulated defect shows, over the defects that the suite can show at all.
 pub fn order(bench: &Bench) {
-    print_header(&["Model", "Rows", "Defect", "Generated", "Random", "Similarity", "Coverage"]);
-    let rng = &mut fastrand::Rng::with_seed(0);
+    print_header(&["Defect", "Generated", "Random", "Similarity", "Coverage"]);
+    let (rng, mut results) = (&mut fastrand::Rng::with_seed(0), Vec::new());
     for model in features(bench, &["axtls", "E-shop", "toybox", "busybox_1_28_0", "ecos-icse11", "freebsd-icse11"]) {
         let generated = generate(&model, 2, "").stdout;
         let file = write(bench, "generated.tsv", &generated);
@@ -155,9 +155,15 @@ pub fn order(bench: &Bench) {
                 mean(&cells(&ordered[0])),
                 mean(&cells(&ordered[1])),
             ];
-            let labels = [name(&model).to_owned(), rows.len().to_string(), kind.to_owned()];
-            print_row(&labels.into_iter().chain(means.map(|mean| format!("{mean:.2}"))).collect_vec());
+            results.push((kind, means));
         }
+    }
+    for kind in results.iter().map(|&(kind, _)| kind).unique().chain(["all"]) {
+        let of_kind = results.iter().filter(|&&(other, _)| other == kind || kind == "all").collect_vec();
+        let mean = |order: usize| of_kind.iter().map(|(_, means)| means[order]).sum::<f64>() / of_kind.len() as f64;
+        print_row(
+            &[kind.to_owned()].into_iter().chain((0..4).map(|order| format!("{:.2}", mean(order)))).collect_vec(),
+        );
     }
     let header = (1..=1000).map(|column| format!("p{column}")).join("\t");
     let rows = (0..5000).map(|_| (0..1000).map(|_| rng.u8(..2)).join("\t")).join("\n");

@@ -65,6 +65,7 @@ fn poor_measurements_are_refused_or_warned_of() {
     assert!(warnings.contains("[b == 1] from [a == 1]") && warnings.contains("less than strength 3"), "{warnings}");
     folder.write("text.csv", "a,t\n0,1\n\n1,slow").write("few.csv", "a,t\n0,1\n1,2").write("negative.csv", "a,t\n0,-1");
     folder.refused("cost fit text.csv --column t", 2, "text.csv:4: the measurement `slow` of row 2 is not a number");
+    folder.write("points.csv", "a;t\n0;960\n1;1.200").refused("cost fit points.csv --column t", 2, "thousands");
     folder.refused("cost fit few.csv --column t", 2, "too few");
     folder.refused("cost fit negative.csv --column t", 2, "is negative");
     folder.refused("cost fit few.csv --column time", 2, "no column `time`");

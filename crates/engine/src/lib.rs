@@ -39,8 +39,8 @@ pub use generate::{
     Adjusted, DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
 };
 pub use pricing::{Price, Pricing};
-pub use shape::MAX_STRENGTH;
 use shape::Shape;
+pub use shape::{MAX_STRENGTH, choose};
 pub use structure::{Breach, InvalidRow};
 pub use verify::{Coverage, Level, MAX_LISTED, Scope, Verify, VerifyRequest};
 

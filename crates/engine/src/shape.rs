@@ -99,6 +99,6 @@ impl Shape {
 }
 
 /// The binomial coefficient, as a float.
-pub(crate) fn choose(n: usize, picked: usize) -> f64 {
+pub fn choose(n: usize, picked: usize) -> f64 {
     (0..picked).fold(1.0, |product, index| product * n.saturating_sub(index) as f64 / (index + 1) as f64)
 }

@@ -56,6 +56,11 @@ impl Measured {
         if names.len() == 1 {
             return Err(source.error(format!("there is only the column `{column}`; add one for each parameter")));
         }
+        // Where semicolons separate the cells, points separate thousands, unless some measurement shows otherwise.
+        let texts = model.parameters[place].values.iter().map(|value| value.text.trim());
+        let has_semicolons = source.lines().any(|(_, line)| line.matches(';').count() >= names.len() - 1);
+        let by_points = has_semicolons && texts.filter(|text| text.contains('.')).all(|text| is_grouped(text, '.'));
+        let grouping: &[char] = if by_points { &[',', '.'] } else { &[','] };
         let mut costs = Vec::new();
         for (number, row) in table.rows().enumerate() {
             let text = if row[place] == EMPTY {
@@ -63,18 +68,20 @@ impl Measured {
             } else {
                 model.parameters[place].values[usize::from(row[place])].text.trim()
             };
-            costs.push(measurement(text).map_err(|problem| {
+            costs.push(measurement(text, grouping).map_err(|problem| {
                 let line = Suite::read_numbered(source, &model).ok().and_then(|(_, lines)| lines.get(number).copied());
                 Error::new(&source.name, line, format!("the measurement `{text}` of row {} {problem}", number + 1))
             })?);
         }
         model.parameters.remove(place);
-        // Spreadsheets write Booleans in capitals.
+        // Spreadsheets write Booleans in capitals, and data frames write whole numbers with a point.
         for values in model.parameters.iter_mut().map(|parameter| &mut parameter.values) {
             if values.iter().all(|value| matches!(value.text.as_str(), "TRUE" | "FALSE")) {
                 values
                     .iter_mut()
                     .for_each(|value| (value.text, value.kind) = (value.text.to_lowercase(), ValueKind::Boolean));
+            } else if values.iter().all(|value| value.kind == ValueKind::Number && value.text.ends_with(".0")) {
+                values.iter_mut().for_each(|value| value.text.truncate(value.text.len() - 2));
             }
         }
         let suite = table.select(&(0..table.columns()).filter(|&other| other != place).collect::<Vec<_>>());
@@ -82,12 +89,14 @@ impl Measured {
     }
 }
 
-fn measurement(text: &str) -> Result<f64, &'static str> {
-    if text
-        .split_once(',')
-        .is_some_and(|(whole, rest)| rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0")
-    {
-        return Err("may have a thousands separator or a decimal comma; write it with a decimal point only");
+/// Whether a mark in a number could be one that separates thousands.
+fn is_grouped(text: &str, mark: char) -> bool {
+    text.split_once(mark).is_some_and(|(whole, rest)| rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0")
+}
+
+fn measurement(text: &str, grouping: &[char]) -> Result<f64, &'static str> {
+    if grouping.iter().any(|&mark| is_grouped(text, mark)) {
+        return Err("may have a thousands separator or a decimal mark; remove the one, or write four decimals");
     }
     match text.replacen(',', ".", 1).parse::<f64>() {
         Ok(cost) if cost < 0.0 => Err("is negative; a cost is at least zero"),

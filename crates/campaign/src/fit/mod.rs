@@ -6,7 +6,7 @@ mod measured;
 mod predict;
 mod regression;
 
-use tway_engine::{Verify, VerifyRequest};
+use tway_engine::{Verify, VerifyRequest, choose};
 use tway_jobs::{Control, Job, run_inline};
 use tway_model::{Cost, Error, Formula, Link, Problem};
 
@@ -109,8 +109,7 @@ fn confusion(effects: &Effects, solution: &regression::Solution) -> Option<Strin
 
 fn low_strength(measured: &Measured, strength: usize) -> Option<String> {
     let (suite, strength) = (measured.suite.clone(), strength.min(measured.suite.columns()));
-    let sets: f64 = (0..strength).map(|index| (suite.columns() - index) as f64 / (index + 1) as f64).product();
-    (sets * suite.len() as f64 <= MOST_CHECKED).then_some(())?;
+    (choose(suite.columns(), strength) * suite.len() as f64 <= MOST_CHECKED).then_some(())?;
     let request = VerifyRequest { problem: Problem::plain(measured.model.sizes(), strength), suite, list: 0 };
     let coverage = Verify::start(request).and_then(|job| run_inline(job, &Control::detached())).ok()?;
     (coverage.missing > 0).then(|| {

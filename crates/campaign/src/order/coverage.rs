@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 
+use tway_engine::choose;
 use tway_model::{Cost, Model, Suite, ValueKind};
 
 /// The table of covered tuples may have this many words, and counting every row once may visit this many.
 const MOST_WORDS: f64 = 6e7;
 const MOST_VISITS: f64 = 4e9;
-
-fn choose(n: usize, picked: usize) -> f64 {
-    (0..picked).fold(1.0, |product, index| product * n.saturating_sub(index) as f64 / (index + 1) as f64)
-}
 
 pub(super) fn affordable_strength(model: &Model, suite: &Suite, strength: usize) -> usize {
     let literals: usize = model.sizes().iter().sum();

@@ -310,6 +310,31 @@ fn base_choice_changes_as_few_other_values_as_any_valid_row_does() {
 }
 
 #[test]
+fn every_kind_of_request_survives_saving_and_wrapping_up() {
+    let mut rng = Rng::new(8);
+    for case in 0..120 {
+        let mut request = request(&random_problem(&mut rng), case);
+        let model = Model::from_notation(&request.problem.sizes.iter().join(" ")).unwrap();
+        let cost = Source::new("cost.toml", "base = 0.1\nsetups = [{ parameters = ['p1'], cost = 7.3 }]");
+        match case % 5 {
+            0 => request.cost = Some(Pricing::new(&model, Cost::read(&cost, &model).unwrap())),
+            1 => request.max_rows = Some(3),
+            2 => request.base_tests = Some(naive::random_suite(&mut rng, &request.problem.sizes, 2)),
+            3 => {
+                let component =
+                    Component { name: "a".into(), columns: vec![0, 2], seed: Seed::Strength(1), inner: Vec::new() };
+                request.problem = Problem { left_out: Vec::new(), components: vec![component], ..request.problem };
+            }
+            _ => {}
+        }
+        assert_eq!(tests::outcome_from_bytes(&request, u32::MAX), Ok(run(request.clone())));
+        // Any suite that it gives has passed its proof, which would otherwise be a fault.
+        let early = tests::outcome_from_bytes(&request, 1 + rng.below(5) as u32);
+        assert!(matches!(early, Ok(_) | Err(Failure::Stopped)), "{early:?}");
+    }
+}
+
+#[test]
 fn weights_decide_the_cells_that_cover_nothing_new() {
     let problem = Problem { weights: vec![(2, vec![1, 50])], ..Problem::plain(vec![8, 8, 2], 2) };
     let Outcome::Suite(generated) = run(request(&problem, 1)) else { panic!() };

@@ -88,7 +88,7 @@ fn hopeless_requests_are_refused_at_the_start() {
 
 /// Runs a job as a cluster does: every input, output and state goes through bytes, and tasks run in reverse. It is
 /// told to wrap up after `rounds` rounds, and each round seems to take 20 ms.
-fn run_from_bytes(request: &GenerateRequest, rounds: u32) -> Result<Generated, Failure> {
+pub(super) fn outcome_from_bytes(request: &GenerateRequest, rounds: u32) -> Result<Outcome, Failure> {
     let registry = crate::register(Registry::default());
     let mut job = registry.start("generate", &serde_json::to_vec(request).unwrap())?;
     for number in 0.. {
@@ -107,7 +107,11 @@ fn run_from_bytes(request: &GenerateRequest, rounds: u32) -> Result<Generated, F
         let round = Duration::from_millis(20);
         job.absorb(&mut Outputs::new(outputs), &Clock { elapsed: round * (number + 1), round, slots: 3 })?;
     }
-    let Outcome::Suite(generated) = serde_json::from_slice(&job.outcome()?).unwrap() else { panic!("no suite") };
+    Ok(serde_json::from_slice(&job.outcome()?).unwrap())
+}
+
+fn run_from_bytes(request: &GenerateRequest, rounds: u32) -> Result<Generated, Failure> {
+    let Outcome::Suite(generated) = outcome_from_bytes(request, rounds)? else { panic!("no suite") };
     Ok(*generated)
 }
 
