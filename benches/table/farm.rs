@@ -97,11 +97,22 @@ fn queue_rate(rows: usize, nodes: usize) -> f64 {
 
 /// Real nodes, whose rows sleep for times from a Pareto distribution.
 pub fn balance(bench: &Bench) {
+    balance_from(bench, 0.12);
+}
+
+/// Here the milliseconds that it takes to start and record a row are a real part of it.
+pub fn balance_short(bench: &Bench) {
+    balance_from(bench, 0.03);
+}
+
+fn balance_from(bench: &Bench, shortest: f64) {
     const NODES: usize = 16;
     let mut random = fastrand::Rng::with_seed(1);
-    let seconds = (0..2000).map(|_| (0.03 / (1.0 - random.f64()).powf(1.0 / 1.3)).min(8.0)).collect_vec();
+    let seconds =
+        (0..2000).map(|_| shortest * (1.0 / (1.0 - random.f64()).powf(1.0 / 1.3)).min(8.0 / 0.03)).collect_vec();
     let bound = seconds.iter().copied().fold(seconds.iter().sum::<f64>() / NODES as f64, f64::max);
-    let (suite, timings) = (bench.file("sleeps.tsv"), bench.file("Equal counts"));
+    let results = |split: &str| bench.file(&format!("{split} from {shortest}"));
+    let (suite, timings) = (bench.file("sleeps.tsv"), results("Equal counts"));
     let lines = seconds.iter().enumerate().map(|(row, seconds)| format!("{row}\t{seconds:.6}\n"));
     fs::write(&suite, "row\tseconds\n".to_owned() + &lines.collect::<String>()).expect("it is scratch");
     let mut cluster = Cluster::new();
@@ -111,7 +122,7 @@ pub fn balance(bench: &Bench) {
         let began = Instant::now();
         let start = |node| {
             let mut run = Command::new(env!("CARGO_BIN_EXE_tway"));
-            run.args(["run", &suite, "--results", &bench.file(split)]);
+            run.args(["run", &suite, "--results", &results(split)]);
             match split {
                 "Equal counts" => run.args(["--shard", &format!("{node}/{NODES}")]),
                 "By timings" => run.args(["--shard", &format!("{node}/{NODES}"), "--timings", &timings]),

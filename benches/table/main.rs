@@ -31,6 +31,7 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("cluster-scale", true, cluster::scale),
     ("farm", true, farm::speed),
     ("farm-balance", true, farm::balance),
+    ("farm-balance-short", true, farm::balance_short),
     ("locate", true, farm::locate),
     ("real", true, constrained::real),
     ("first", true, constrained::first),
