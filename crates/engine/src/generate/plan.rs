@@ -20,7 +20,7 @@ pub(super) const AFFORDABLE_PROOF: f64 = 1.5e11;
 
 /// The budget at the default effort: this much for each tuple, up to a wait that still feels immediate.
 const WORK_FOR_A_TUPLE: f64 = 2e5;
-const IMMEDIATE: f64 = 8e8;
+const IMMEDIATE: f64 = 6e8;
 
 /// A large job must wait for its proof anyway, so by default it may search for this many times as long.
 const PROOFS_OF_SEARCH: f64 = 2.0;
