@@ -46,7 +46,7 @@ impl<'a> Brief<'a> {
     }
 
     pub fn label(&self) -> String {
-        format!("{} -t {}", self.name, self.strength)
+        if self.strength == 0 { self.name.into() } else { format!("{} -t {}", self.name, self.strength) }
     }
 
     pub fn attachment(&self) -> Vec<u8> {

@@ -32,7 +32,7 @@ impl ThreadArguments {
 #[derive(Args)]
 pub struct DriverArguments {
     #[command(flatten)]
-    threads: ThreadArguments,
+    pub threads: ThreadArguments,
 
     /// Print no progress and no summary
     #[arg(short, long)]

@@ -9,6 +9,7 @@ use tokio::runtime::Builder;
 use tway_client::{Client, JobStatus};
 use tway_engine::{Generate, Verify};
 use tway_jobs::Job as _;
+use tway_scenario::{CheckModel, FindTraces};
 
 use crate::brief::Brief;
 use crate::coverage_report::Report;
@@ -152,6 +153,14 @@ impl OneJob {
                 let coverage = &outcome::<Verify>(&fetched.outcome)?;
                 Report { model: &brief.model, rows: brief.rows, coverage }.deliver(self.common.json, &destination)
             }
+            (FindTraces::KIND, Some(_)) => {
+                crate::scenario::deliver_traces(&outcome::<FindTraces>(&fetched.outcome)?, 2, quiet, &destination)
+            }
+            (CheckModel::KIND, Some(_)) => crate::scenario::deliver_findings(
+                &outcome::<CheckModel>(&fetched.outcome)?,
+                self.common.json,
+                &destination,
+            ),
             _ => destination.write(|out| writeln!(out, "{}", fetched.outcome)).map(|()| Answer::Yes),
         }
     }

@@ -22,6 +22,7 @@ mod queue;
 mod remote;
 mod report;
 mod run;
+mod scenario;
 mod service;
 mod shard;
 mod sharding;
@@ -60,6 +61,7 @@ enum Command {
     Cost(cost::Cost),
     /// PICT's own command line: MODEL [/o:N ...]
     Pict,
+    Scenario(scenario::Scenario),
     Job(job::Job),
     Cluster(cluster::Cluster),
     Coordinator(coordinator::Coordinator),
@@ -82,6 +84,7 @@ fn main() -> ExitCode {
         Command::Order(command) => command.run(),
         Command::Cost(command) => command.run(),
         Command::Pict => return pict::main(&[]),
+        Command::Scenario(command) => command.run(),
         Command::Job(command) => command.run(),
         Command::Cluster(command) => command.run(),
         Command::Coordinator(command) => command.run(),

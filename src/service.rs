@@ -16,7 +16,7 @@ use crate::exit::{COULD_NOT_RUN, Trouble};
 
 /// The kinds of job that a cluster runs.
 pub fn registry() -> Registry {
-    tway_engine::register(Registry::default().with_memory_check(crate::memory::check))
+    tway_scenario::register(tway_engine::register(Registry::default().with_memory_check(crate::memory::check)))
 }
 
 #[derive(Args)]

@@ -101,12 +101,13 @@ impl ShardArguments {
                 .map_err(|error| Trouble::CouldNotRun(format!("cannot write {}: {error}", path.display())))?;
         }
         let Some(shard) = &self.shard else { return Ok((Plan::balanced(load, 1), 0)) };
-        if self.guide.is_empty() {
-            let position = Position::parse(shard, |name| std::env::var(name).ok()).map_err(Trouble::BadInput)?;
-            return Ok((Plan::balanced(load, position.count), position.index));
-        }
         let (model, suite) = modelled.as_ref().map_or((&tests.model, &tests.suite), |(model, suite)| (model, suite));
-        let plan = Plan::guided(model, suite, &self.guide).map_err(Trouble::BadInput)?;
+        let plan = match Position::parse(shard, |name| std::env::var(name).ok()) {
+            _ if !self.guide.is_empty() => Plan::guided(model, suite, &self.guide).map_err(Trouble::BadInput)?,
+            Ok(position) => return Ok((Plan::balanced(load, position.count), position.index)),
+            Err(fault) if shard.contains('/') || shard == "auto" => return Err(Trouble::BadInput(fault)),
+            Err(fault) => Plan::of_traces(&tests.model, &tests.suite).ok_or(Trouble::BadInput(fault))?,
+        };
         let unknown =
             || Trouble::BadInput(format!("no guide is named `{shard}`; use one of {}", plan.shards.join(", ")));
         let index = plan.shards.iter().position(|name| name == shard).ok_or_else(unknown)?;

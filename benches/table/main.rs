@@ -12,6 +12,7 @@ mod measure;
 mod methods;
 mod oracle;
 mod peers;
+mod scenario;
 #[path = "../../tests/cluster/support/mod.rs"]
 mod support;
 mod uniform;
@@ -42,6 +43,7 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("competition", false, constrained::competition),
     ("records-all", false, constrained::records_all),
     ("records-long", false, constrained::records_long),
+    ("traces", true, scenario::traces),
     ("long", false, uniform::long),
 ];
 

@@ -10,5 +10,6 @@ mod pict;
 mod report;
 #[cfg(unix)]
 mod run;
+mod scenario;
 mod support;
 mod verify;

@@ -31,12 +31,15 @@ fn results_are_those_of_the_process() {
     let mut cluster = Cluster::new();
     let (_coordinator, _workers) = (cluster.coordinator(""), [cluster.worker(""), cluster.worker("")]);
     fs::write(cluster.path("model.toml"), MODEL).unwrap();
+    fs::write(cluster.path("locker.toml"), include_str!("../../examples/locker/model.toml")).unwrap();
     fs::write(cluster.path("bad.csv"), "os,cc,lto,jobs\nmacos,msvc,true,1\nlinux,gcc,true,8\n").unwrap();
     for (job, format) in [
         ("generate model.toml", " --format json"),
         ("generate model.toml -t 3 --seed 4", " --format csv"),
         ("generate 2^40 -t 3 --effort 1 --method plug-in", ""),
         ("verify model.toml bad.csv", ""),
+        ("scenario generate locker.toml --depth 10", ""),
+        ("scenario check locker.toml --depth 2", " --json"),
     ] {
         let run = |arguments: String| cluster.command(&arguments).output().map(|run| (run.status, run.stdout)).unwrap();
         let expected = run(format!("{job}{format}"));

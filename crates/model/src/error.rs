@@ -31,7 +31,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// User text for a message: in backticks, on one line, and not too long.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 80;
     let shown = text.chars().take(LONGEST).map(|c| if c.is_control() { c.escape_debug().collect() } else { c.into() });
     format!(
@@ -42,7 +42,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The remedy for an unknown name: the nearest known one, or else the first few.
-pub(crate) fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+pub fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     const LISTED: usize = 8;
     let comparable = |name: &&str| name.len().abs_diff(unknown.len()) <= 2 && name.len() < 200;
     let distances = known.clone().filter(comparable).map(|name| (strsim::damerau_levenshtein(unknown, name), name));

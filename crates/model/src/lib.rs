@@ -19,8 +19,10 @@ pub mod suite;
 mod timing;
 
 pub use cost::{Cost, Formula, Link, Setup, Term};
-pub use error::Error;
+pub use error::{Error, quoted, suggest};
 pub use formats::ModelFormat;
+pub use formats::native::node::{Document, Node};
+pub use formats::xml::{Xml, at_path};
 pub use model::{
     Component, Constraint, MAX_PARAMETERS, MAX_TOTAL_VALUES, MAX_VALUES, Model, Parameter, Seeding, Value, ValueKind,
 };

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::Cell;
 pub use evaluate::{Bindings, Row, Scalar};
 pub(crate) use lex::Dialect;
-pub(crate) use print::name_text;
+pub use print::name_text;
 pub use scope::{Scope, Type, Variable};
 
 /// How deep brackets and operators may nest. A run of `&&`, of `||` or of arithmetic is one level, however long.

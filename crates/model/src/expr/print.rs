@@ -75,7 +75,7 @@ fn bracketed((text, level): (String, u8), lowest: u8) -> String {
 }
 
 /// A name as an expression spells it.
-pub(crate) fn name_text(name: &str) -> String {
+pub fn name_text(name: &str) -> String {
     let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_name_part);
     if is_identifier && !matches!(name, "true" | "false" | "in") { name.to_owned() } else { enclose(name, '`') }
 }

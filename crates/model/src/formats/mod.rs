@@ -11,7 +11,7 @@ mod features;
 pub(crate) mod native;
 mod notation;
 mod uvl;
-mod xml;
+pub(crate) mod xml;
 
 use std::path::{Path, PathBuf};
 

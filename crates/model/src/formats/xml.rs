@@ -5,7 +5,7 @@ use roxmltree::{Document, Node};
 use crate::expr::{MAX_NESTING, too_deep};
 use crate::{Error, LineIndex, Source};
 
-pub(super) struct Xml<'a> {
+pub struct Xml<'a> {
     source: &'a Source,
     lines: LineIndex,
     document: Document<'a>,
@@ -42,7 +42,7 @@ impl<'a> Xml<'a> {
 }
 
 /// The elements that a path of tag names, such as `values/value`, leads to.
-pub(super) fn at_path<'a>(node: Node<'a, 'a>, path: &str) -> Vec<Node<'a, 'a>> {
+pub fn at_path<'a>(node: Node<'a, 'a>, path: &str) -> Vec<Node<'a, 'a>> {
     path.split('/').fold(vec![node], |nodes, tag| {
         nodes.iter().flat_map(Node::children).filter(|child| child.has_tag_name(tag)).collect()
     })

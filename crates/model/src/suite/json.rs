@@ -30,8 +30,17 @@ pub(super) fn is_meant(text: &str) -> bool {
     matches!((signs.next(), signs.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | ']')))
 }
 
+/// Traces are JSON Lines, with a row on each line.
+fn is_traces(source: &Source) -> bool {
+    let first = source.lines().map(|(_, line)| line).find(|line| !line.trim().is_empty()).unwrap_or_default();
+    serde_json::from_str::<IndexMap<Text, &RawValue>>(first).is_ok_and(|keys| keys.keys().any(|key| key.0 == "steps"))
+}
+
 fn rows(source: &Source) -> Result<Vec<&RawValue>, Error> {
-    let file = if source.text.trim_start().starts_with('[') {
+    let file = if is_traces(source) {
+        let rows = serde_json::Deserializer::from_str(&source.text).into_iter().collect::<Result<_, _>>();
+        rows.map(|rows| File { version: None, rows })
+    } else if source.text.trim_start().starts_with('[') {
         serde_json::from_str(&source.text).map(|rows| File { version: None, rows })
     } else {
         serde_json::from_str(&source.text)

@@ -58,6 +58,10 @@ impl<'a> Node<'a> {
         matches!(self.value.get_ref(), DeValue::Table(_))
     }
 
+    pub fn is_list(self) -> bool {
+        matches!(self.value.get_ref(), DeValue::Array(_))
+    }
+
     pub fn entries(self) -> Result<Vec<Self>, Error> {
         let DeValue::Table(table) = self.value.get_ref() else { return Err(self.expected("a table")) };
         Ok(table.iter().map(|(key, value)| Self { key: key.get_ref(), value, ..self }).collect())

@@ -1,0 +1,170 @@
+//! `tway scenario`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use tway_jobs::Job;
+use tway_model::{Model, Source};
+use tway_scenario::{CheckModel, Criterion, DEFAULT_LIMIT, File, FindTraces, Findings, Options, Request, Traces};
+
+use crate::arguments::one_of;
+use crate::brief::Brief;
+use crate::driver::DriverArguments;
+use crate::exit::{Answer, Trouble, tell};
+use crate::output::Destination;
+
+/// Check a behaviour model, and generate tests from it
+#[derive(Args)]
+pub struct Scenario {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Find steps that never run, deadlocks, variables out of range, and overlapping preconditions
+    Check {
+        #[command(flatten)]
+        search: SearchArguments,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write concrete traces as JSON Lines
+    Generate {
+        #[command(flatten)]
+        search: SearchArguments,
+        #[command(flatten)]
+        traces: TraceArguments,
+    },
+    /// Draw a trace as a Mermaid sequence diagram
+    Draw {
+        /// A file from `tway scenario generate`
+        traces: PathBuf,
+        /// Which trace, counted from 1
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        trace: usize,
+        #[command(flatten)]
+        output: OutputArguments,
+    },
+    /// Write a Use Case Map as a native model, which can take guides and another goal
+    Convert {
+        /// A file saved by jUCMNav
+        model: PathBuf,
+        #[command(flatten)]
+        output: OutputArguments,
+    },
+}
+
+#[derive(Args)]
+struct OutputArguments {
+    /// Write to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+struct SearchArguments {
+    /// A behaviour model in TOML, or a Use Case Map saved by jUCMNav
+    model: PathBuf,
+
+    /// The most steps in a trace [default: the model's own]
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
+
+    /// Give up after this many symbolic states
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT)]
+    limit: u64,
+
+    /// Write to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "detach")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    driver: DriverArguments,
+}
+
+#[derive(Args)]
+struct TraceArguments {
+    /// Keep the traces through this guide; may be repeated [default: all traces]
+    #[arg(long, value_name = "NAME")]
+    guide: Vec<String>,
+
+    /// Keep the traces that the guides leave out
+    #[arg(long)]
+    unguided: bool,
+
+    /// All traces, or a few that cover every step or every pair of successive steps
+    #[arg(long, value_name = "WHAT", default_value = "all", ignore_case = true, value_parser = one_of(&Criterion::NAMES))]
+    cover: Criterion,
+
+    /// Combine left, middle and right across the inputs of a trace, at this strength
+    #[arg(short = 't', long, value_name = "N")]
+    combine: Option<usize>,
+
+    /// Leave out a concrete trace that has the same inputs as an earlier one
+    #[arg(long)]
+    distinct: bool,
+
+    /// Turn each signal into the real system's message by these rules
+    #[arg(long, value_name = "FILE")]
+    lowering: Option<PathBuf>,
+
+    /// Refuse a message that does not fit this JSON Schema
+    #[arg(long, value_name = "FILE", requires = "lowering")]
+    schema: Option<PathBuf>,
+}
+
+impl Scenario {
+    pub fn run(self) -> Result<Answer, Trouble> {
+        let (text, output) = match self.action {
+            Action::Check { search, json } => {
+                let done = search.run::<CheckModel>(Options::default())?;
+                return done.map_or(Ok(Answer::Yes), |(findings, to)| deliver_findings(&findings, json, &to));
+            }
+            Action::Generate { search, traces } => {
+                let (done, driver) = (search.run::<FindTraces>(traces.options()?)?, &search.driver);
+                let deliver = |(traces, to)| deliver_traces(&traces, driver.threads.count(), driver.quiet, &to);
+                return done.map_or(Ok(Answer::Yes), deliver);
+            }
+            Action::Draw { traces, trace, output } => (tway_scenario::draw(&Source::read(&traces)?, trace)?, output),
+            Action::Convert { model, output } => (File::model(Source::read(&model)?)?.text, output),
+        };
+        Destination::check(output.output.as_deref())?.write(|out| out.write_all(text.as_bytes())).map(|()| Answer::Yes)
+    }
+}
+
+impl TraceArguments {
+    fn options(self) -> Result<Options, Trouble> {
+        let read = |path: Option<&Path>| path.map(|path| Source::read(path).map(File::from)).transpose();
+        let (lowering, schema) = (read(self.lowering.as_deref())?, read(self.schema.as_deref())?);
+        let Self { guide: guides, unguided, cover: criterion, combine, distinct, .. } = self;
+        Ok(Options { guides, unguided, criterion, combine, distinct, lowering, schema, ..Options::default() })
+    }
+}
+
+impl SearchArguments {
+    /// `None` if the job was left to a cluster.
+    fn run<J: Job<Request = Request>>(&self, options: Options) -> Result<Option<(J::Outcome, Destination)>, Trouble> {
+        let (model, destination) =
+            (File::model(Source::read(&self.model)?)?, Destination::check(self.output.as_deref())?);
+        let (name, no_parameters) = (model.name.clone(), Model::default());
+        let request = Request::new(model, Options { depth: self.depth, limit: self.limit, ..options });
+        let outcome = self.driver.run::<J>(request, &Brief::new(&name, &no_parameters, 0), |_| Ok(()))?;
+        Ok(outcome.map(|outcome| (outcome, destination)))
+    }
+}
+
+pub fn deliver_findings(findings: &Findings, json: bool, destination: &Destination) -> Result<Answer, Trouble> {
+    destination.write(|out| if json { writeln!(out, "{}", findings.to_json()) } else { write!(out, "{findings}") })?;
+    Ok(if findings.findings.is_empty() { Answer::Yes } else { Answer::No })
+}
+
+/// Having no trace is a no, since nothing would be tested.
+pub fn deliver_traces(traces: &Traces, threads: usize, quiet: bool, to: &Destination) -> Result<Answer, Trouble> {
+    to.write(|out| traces.write(threads, out))?;
+    if !quiet {
+        tell(traces.summary()?);
+    }
+    Ok(if traces.tally.symbolic > 0 { Answer::Yes } else { Answer::No })
+}
