@@ -53,7 +53,7 @@ fn results_are_those_of_the_process() {
         }
     }
     let jobs: Vec<Value> = serde_json::from_str(&cluster.ok("job list --cluster URL --json")).unwrap();
-    assert!(jobs.len() == 8 && jobs[0]["kind"] == "verify" && jobs.iter().all(|job| job["state"] == "done"));
+    assert!(jobs.len() == 12 && jobs[0]["kind"] == "scenario-check" && jobs.iter().all(|job| job["state"] == "done"));
     cluster.ok("generate 4^30 --time 1s --cluster URL -o timed.tsv");
     cluster.ok("verify 4^30 timed.tsv --cluster URL");
     cluster.refused("job status nothing --cluster URL", 2, "there is no job `nothing`");
