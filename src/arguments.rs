@@ -42,7 +42,7 @@ impl ModelArguments {
     pub fn load(&self) -> Result<(Model, Problem), Trouble> {
         let mut model = self.read()?;
         model.add_hold_column();
-        let problem = model.problem(None)?;
+        let problem = model.problem(self.strength)?;
         Ok((model, problem))
     }
 
@@ -60,6 +60,13 @@ impl ModelArguments {
         }
         Ok(model)
     }
+}
+
+/// A model with the columns that its suites have.
+pub fn load_with_hold(name: &str) -> Result<Model, tway_model::Error> {
+    let mut model = Model::load(name)?;
+    model.add_hold_column();
+    Ok(model)
 }
 
 #[derive(Args)]

@@ -70,7 +70,7 @@ impl Cost {
 
 impl Fit {
     fn run(self) -> Result<(), Trouble> {
-        let destination = Destination::check(self.output.as_deref())?;
+        let destination = Destination::check(self.output.as_deref())?.sparing(&self.measurements)?;
         let measured = Measured::load(&self.measurements, &self.column)?;
         let fitted = fit::fit(&measured, self.terms, self.link, self.strength.into())?;
         destination.write(|out| out.write_all(fitted.cost.to_toml(&measured.model).as_bytes()))?;

@@ -67,6 +67,7 @@ impl Generate {
         let (mut model, problem) = self.model.load()?;
         self.cost.apply(&mut model)?;
         let (destination, format) = self.output.open()?;
+        let destination = destination.sparing(self.model.name())?;
         let given = match &self.extend {
             Some(path) => Some(Suite::read_partial(&Source::read(path)?, &model)?.0),
             None => model.tests.clone(),

@@ -35,6 +35,7 @@ impl Order {
         let (mut model, problem) = self.model.load()?;
         self.cost.apply(&mut model)?;
         let (destination, format) = self.output.open()?;
+        let destination = destination.sparing(self.model.name())?;
         let suite = ordered(&Suite::read(&Source::read(&self.suite)?, &model)?, self.by, &model, problem.strength);
         destination.write(|out| suite.write(&model, format, out)).map(|()| Answer::Yes)
     }

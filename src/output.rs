@@ -59,6 +59,16 @@ impl Destination {
         })
     }
 
+    /// Refuses to replace an input with something of another kind.
+    pub fn sparing(self, input: impl AsRef<Path>) -> Result<Self, Trouble> {
+        match &self {
+            Self::File(path) if fs::canonicalize(&input).is_ok_and(|input| input == *path) => Err(Trouble::BadInput(
+                format!("the output would replace the input {}; name another file", input.as_ref().display()),
+            )),
+            _ => Ok(self),
+        }
+    }
+
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Trouble> {
         let fill = |out: &mut dyn Write| {
             let mut out = BufWriter::with_capacity(1 << 16, out);

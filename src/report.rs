@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use tway_campaign::report::{self, Modelled};
 use tway_campaign::{Merged, Tests, results};
-use tway_model::{Model, Source};
+use tway_model::Source;
 
 use crate::exit::{Answer, Trouble};
 use crate::output::Destination;
@@ -51,7 +51,7 @@ impl Report {
     pub fn run(self) -> Result<Answer, Trouble> {
         let source = Source::read(&self.suite)?;
         let tests = Tests::read(&source)?;
-        let modelled = match self.model.as_deref().map(|name| Model::load_as(name, None)).transpose()? {
+        let modelled = match self.model.as_deref().map(crate::arguments::load_with_hold).transpose()? {
             Some(model) => Some(Modelled {
                 problem: model.problem(self.strength)?,
                 suite: read_modelled(&source, &model, &tests)?,
@@ -64,7 +64,7 @@ impl Report {
         let mut printed = false;
         let mut save = |path: &Option<PathBuf>, write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
             let Some(path) = path else { return Ok(()) };
-            let destination = Destination::check(Some(path))?;
+            let destination = Destination::check(Some(path))?.sparing(&self.suite)?;
             printed |= matches!(destination, Destination::Stdout);
             destination.write(write)
         };

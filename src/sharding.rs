@@ -73,7 +73,7 @@ impl ShardArguments {
     pub fn load(&self, path: &Path) -> Result<Loaded, Trouble> {
         let source = Source::read(path)?;
         let tests = Tests::read(&source)?;
-        let modelled = match self.model.as_deref().map(|name| Model::load_as(name, None)).transpose()? {
+        let modelled = match self.model.as_deref().map(crate::arguments::load_with_hold).transpose()? {
             Some(model) => Some(read_modelled(&source, &model, &tests).map(|suite| (model, suite))?),
             None => None,
         };

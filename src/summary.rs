@@ -35,10 +35,9 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
     );
     lines.push(if missing > 0 {
         let share = wording::share(required, missing);
-        format!(
-            "rows:   {rows}, covering {share} ({} of {required} tuples; all of them need at least {lower_bound} rows)",
-            required - missing
-        )
+        let bound =
+            if *lower_bound > 0 { format!("; all of them need at least {lower_bound} rows") } else { String::new() };
+        format!("rows:   {rows}, covering {share} ({} of {required} tuples{bound})", required - missing)
     } else if *lower_bound == 0 {
         format!("rows:   {rows}")
     } else {
@@ -53,7 +52,7 @@ pub fn summary(generated: &Generated, model: &Model) -> String {
                 varied.map_or("a base test".to_owned(), |cell| format!("for {}", wording::cells(model, &[cell])));
             format!("row {}, {purpose}, also has {}", row + 1, wording::cells(model, changed))
         });
-        lines.push(format!("note:   the constraints made these rows leave their base values:{rows}"));
+        lines.push(format!("note:   constraints or given tests made these rows leave their base values:{rows}"));
     }
     if let Some((price, plain)) = &generated.prices {
         lines.push(format!("cost:   {}; the smallest plain suite costs {}", described(price), described(plain)));

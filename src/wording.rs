@@ -20,7 +20,7 @@ pub fn cells(model: &Model, cells: &[(usize, Cell)]) -> String {
 pub fn breach(model: &Model, breach: &Breach) -> String {
     match breach {
         Breach::Constraint(number) => {
-            model.constraints.get(*number).map_or(format!("constraint {}", number + 1), ToString::to_string)
+            model.constraints.get(*number).map_or("the given tests of a component".to_owned(), ToString::to_string)
         }
         Breach::Negatives => "the rule of at most one negative value in a row".to_owned(),
         Breach::Component(name) => format!("the given tests of component `{name}`"),

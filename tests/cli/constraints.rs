@@ -90,3 +90,19 @@ fn large_alternative_groups_need_only_the_product_of_the_largest_two() {
     assert_eq!(rows(&folder.read("s.tsv")).len(), 13 * 12);
     folder.ok("verify m.uvl s.tsv");
 }
+
+#[test]
+fn a_value_that_occurs_only_where_nothing_else_applies_is_still_required() {
+    let folder = Folder::new();
+    folder.write("m.toml", "[parameters]\nlto = [false, true]\nmode = { values = ['thin', 'full'], only_if = 'lto' }");
+    assert_eq!(rows(&folder.ok("generate m.toml").stdout).len(), 3);
+    let run = folder.write("s.csv", "lto,mode\ntrue,thin\ntrue,full").run("verify m.toml s.csv");
+    assert!(run.code == Some(1) && run.stdout.contains("  lto=false\n"), "{run:?}");
+}
+
+#[test]
+fn the_output_never_replaces_the_model() {
+    let folder = folder();
+    folder.refused("generate m.toml -o ./m.toml", 2, "would replace the input");
+    assert_eq!(folder.read("m.toml"), MODEL);
+}

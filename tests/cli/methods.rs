@@ -128,3 +128,18 @@ fn only_the_timed_suite_catches_a_fault_in_a_timer() {
     assert_eq!(run_plain(DELAY), run_plain(FAULTY_DELAY));
     assert_ne!(run_timed(DELAY), run_timed(FAULTY_DELAY));
 }
+
+#[test]
+fn a_base_choice_suite_verifies_whatever_strength_its_model_has() {
+    for example in ["browser", "shop"] {
+        let folder = with_example(example);
+        folder.ok("generate m.toml --criterion base-choice -o s.tsv");
+        folder.ok("verify m.toml s.tsv --criterion base-choice");
+    }
+}
+
+#[test]
+fn a_cost_that_overflows_is_refused() {
+    let folder = Folder::new();
+    folder.write("cost.toml", "base = 1000\nlink = 'log'").refused("generate 2^3 --cost cost.toml", 2, "too large");
+}

@@ -40,9 +40,12 @@ impl Pricing {
         Price { total: till.total, rows: suite.len(), setups: till.users.iter().map(FxHashMap::len).collect() }
     }
 
-    /// Puts the rows of each set-up together, leaving the first `fixed` rows where they are.
+    /// Puts the rows of each set-up together and drops repeats, leaving the first `fixed` rows where they are.
     pub(crate) fn grouped(&self, suite: &Suite, fixed: usize) -> Suite {
         let mut rows: Vec<_> = suite.rows().collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut numbers = 0..;
+        rows.retain(|&row| (numbers.next() < Some(fixed)) | seen.insert(row));
         rows[fixed..]
             .sort_by_cached_key(|row| self.cost.setups.iter().map(|setup| setup.setting(row)).collect::<Vec<_>>());
         Suite::from_fn(rows.len(), suite.columns(), |row, column| rows[row][column])

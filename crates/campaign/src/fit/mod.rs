@@ -88,8 +88,10 @@ pub fn fit(measured: &Measured, terms: Terms, link: Option<Link>, strength: usiz
         format!("{sum} {} {}·[{}]", if add < 0.0 { '−' } else { '+' }, rounded(add.abs()), effects.name(effect))
     });
     let formula = if link == Link::Log { format!("exp({sum})") } else { sum };
+    let useless = (r_squared <= 0.0)
+        .then(|| "this formula predicts no better than the mean; measure more rows before you use it".into());
     let warnings =
-        [confusion(&effects, &solution), low_strength(measured, strength + 1)].into_iter().flatten().collect();
+        [useless, confusion(&effects, &solution), low_strength(measured, strength + 1)].into_iter().flatten().collect();
     Ok(Fitted { cost: Cost { row, setups: Vec::new() }, formula, r_squared, warnings })
 }
 

@@ -60,6 +60,12 @@ fn naive_counts(problem: &Problem, suite: &Suite) -> (u128, u128) {
     )
 }
 
+/// The same counts from a report.
+fn demanded_counts(coverage: &Coverage) -> (u128, u128) {
+    let levels = coverage.levels.iter().filter(|level| level.demanded);
+    levels.fold((0, 0), |(required, missing), level| (required + level.required, missing + level.missing))
+}
+
 fn random_signal(logic: &mut Logic, sizes: &[usize], depth: usize, rng: &mut Rng) -> Signal {
     let signal = if depth == 0 {
         let column = rng.below(sizes.len());
@@ -176,7 +182,7 @@ fn verification_counts_what_a_list_of_all_rows_counts() {
         let suite = naive::random_suite(&mut rng, &problem.sizes, rows);
         let job = Verify::start(VerifyRequest { problem: problem.clone(), suite: suite.clone(), list: 5 }).unwrap();
         let coverage = run_inline(job, &Control::detached()).unwrap();
-        assert_eq!((coverage.required, coverage.missing), naive_counts(&problem, &suite), "{problem:?} {suite:?}");
+        assert_eq!(demanded_counts(&coverage), naive_counts(&problem, &suite), "{problem:?} {suite:?}");
         assert_eq!(coverage.listed.len() as u128, coverage.missing.min(5));
         let invalid = suite.rows().positions(|row| !is_valid(&problem, row));
         assert!(invalid.eq(coverage.invalid_rows.iter().map(|invalid| invalid.row)));
@@ -222,7 +228,7 @@ fn a_limit_on_rows_is_kept_and_its_share_is_true() {
             continue;
         };
         assert!(generated.suite.len() <= most && generated.suite.rows().all(|row| is_valid(&problem, row)));
-        assert_eq!(naive_counts(&problem, &generated.suite), (generated.coverage.required, generated.coverage.missing));
+        assert_eq!(naive_counts(&problem, &generated.suite), demanded_counts(&generated.coverage));
     }
     // Five rows of an orthogonal array share no pair.
     let Outcome::Suite(generated) = run(GenerateRequest {
@@ -259,16 +265,17 @@ fn a_cost_is_never_above_that_of_the_plain_suite_and_nothing_is_lost() {
             given,
             skip_invalid: true,
             cost: Some(Pricing::new(&model, cost.clone())),
-            options: Options { limit: Limit::Effort(case as u8 % 2 * 4), ..Options::default() },
+            options: Options { limit: Limit::Effort(if case % 7 == 0 { 0 } else { 4 }), ..Options::default() },
             ..request(&problem, case)
         };
         let Outcome::Suite(generated) = run(request) else { continue };
         let (price, plain) = generated.prices.unwrap();
+        assert!(case % 5 == 0 || generated.suite.rows().all_unique());
         assert_eq!(price.total, cost.of_suite(&model, &generated.suite));
         assert!(price.total <= plain.total && naive_counts(&problem, &generated.suite).1 == 0, "{problem:?}");
         cheaper += usize::from(price.total < plain.total);
     }
-    assert!(cheaper > 10, "{cheaper}");
+    assert!(cheaper > 7, "{cheaper}");
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl General {
                     let (analysis, found) =
                         (analysis.clone(), found.ok_or_else(|| Failure::Fault("a valid problem has no suite".into()))?);
                     self.lower_bound = solving.lower_bound();
-                    self.phase = self.after_solving(analysis, found, budget);
+                    self.phase = self.after_solving(analysis, found, budget)?;
                 }
             }
             Phase::Economise(analysis, economising) => {
@@ -219,17 +219,25 @@ impl General {
         Ok(Phase::Solve(whole, Box::new(solving)))
     }
 
-    fn after_solving(&mut self, analysis: Analysis, found: Found, budget: &Budget) -> Phase {
+    fn after_solving(&mut self, analysis: Analysis, found: Found, budget: &Budget) -> Result<Phase, Failure> {
         let most_rows = self.max_rows.unwrap_or(usize::MAX);
         self.plain_price = self.pricing.as_ref().map(|pricing| pricing.price(&found.suite));
+        if self.plain_price.as_ref().is_some_and(|price| !price.total.is_finite()) {
+            return Err(Failure::Invalid(
+                "the cost is too large to compute; under `link = \"log\"`, its numbers are logarithms".into(),
+            ));
+        }
         if let Some(pricing) = self.pricing.clone().filter(|_| found.suite.len() <= most_rows) {
             let economise = Economise { problem: self.problem.clone(), given: self.given.clone(), pricing, most_rows };
-            return Phase::Economise(analysis, Box::new(Economising::new(economise, found, self.setting(), budget)));
+            return Ok(Phase::Economise(
+                analysis,
+                Box::new(Economising::new(economise, found, self.setting(), budget)),
+            ));
         }
-        match self.finish(&analysis, &found, budget) {
+        Ok(match self.finish(&analysis, &found, budget) {
             Some(finish) => Phase::Finish(analysis, found, Arc::new(finish)),
             None => self.prove(analysis, found),
-        }
+        })
     }
 
     fn setting(&self) -> Setting {

@@ -53,7 +53,8 @@ enum Phase {
 impl Verify {
     /// The proof of a generated suite.
     pub(crate) fn proof(problem: Arc<Problem>, whole: Whole, analysis: Analysis, suite: Arc<Suite>) -> Self {
-        let wishes = Wishes { list: 10, lower_strengths: !problem.components.is_empty() };
+        let wishes =
+            Wishes { list: 10, lower_strengths: !(problem.components.is_empty() && problem.absent.is_empty()) };
         Self { problem, whole, wishes, phase: Phase::Screen(suite, Some(analysis)), coverage: Coverage::default() }
     }
 
@@ -149,6 +150,7 @@ impl Job for Verify {
                 for check in checks {
                     check.levels(outputs)?.into_iter().for_each(|level| self.coverage.add(level, self.wishes.list));
                 }
+                self.coverage.add_shorter_gaps();
             }
             Phase::Done => {}
         }

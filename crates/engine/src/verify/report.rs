@@ -64,6 +64,18 @@ impl Coverage {
         complete.map(|level| level.strength).max().unwrap_or(0)
     }
 
+    /// Complete tuples imply complete shorter ones, except where a value occurs only beside parameters that do not
+    /// apply. Such shorter tuples are required too.
+    pub(crate) fn add_shorter_gaps(&mut self) {
+        let values = || self.levels.iter().filter(|level| level.scope == Scope::Values);
+        let demanded = values().find(|level| level.demanded).map_or(0, |level| level.strength);
+        if let Some(level) = values().find(|level| self.missing == 0 && level.strength < demanded && level.missing > 0)
+        {
+            (self.required, self.missing, self.listed) =
+                (self.required + level.missing, level.missing, level.listed.clone());
+        }
+    }
+
     /// A level of the same scope and strength as an earlier one is added to that.
     pub(crate) fn add(&mut self, level: Level, most_listed: usize) {
         if level.demanded {

@@ -13,18 +13,27 @@ impl Model {
     /// What the engine must solve. The strength is the one asked for, the model's own, or 2 where there are pairs.
     /// Base choice promises only 1.
     pub fn problem(&self, strength: Option<usize>) -> Result<Problem, Error> {
-        let usual = if self.criterion == Criterion::BaseChoice { 1 } else { 2 };
-        let strength = strength.or(self.strength).unwrap_or(self.parameters.len().min(usual));
-        let logic = self.lower(self.constraints.iter().map(|constraint| &constraint.expr)).map_err(|number| {
-            self.constraints[number].error("this constraint has too many cases; narrow its ranges, or split it up")
+        let is_base_choice = self.criterion == Criterion::BaseChoice;
+        let usual = if is_base_choice { 1 } else { self.strength.unwrap_or(self.parameters.len().min(2)) };
+        let strength = strength.unwrap_or(usual);
+        // Base choice combines no components, but their given tests still say which rows are valid.
+        let tests: Vec<_> =
+            self.components.iter().filter(|_| is_base_choice).flat_map(Component::given_tests).collect();
+        let conditions = self.constraints.iter().map(|constraint| &constraint.expr).chain(&tests);
+        let logic = self.lower(conditions).map_err(|number| match self.constraints.get(number) {
+            Some(constraint) => {
+                constraint.error("this constraint has too many cases; narrow its ranges, or split it up")
+            }
+            None => Error::new("the model", None, "a component has too many given tests for base choice"),
         })?;
+        let groups = self.groups.iter().cloned().chain(self.groups_by_own_strength(strength));
         let weighted = self.parameters.iter().enumerate().filter(|(_, p)| p.values.iter().any(|v| v.weight != 1));
         Ok(Problem {
             sizes: self.sizes(),
             strength,
             left_out: self.strengths.iter().filter(|(_, own)| **own < strength).map(|(&column, _)| column).collect(),
-            groups: self.groups.iter().cloned().chain(self.groups_by_own_strength(strength)).collect(),
-            components: self.components.iter().map(|component| component.lowered(strength)).collect(),
+            groups: groups.filter(|_| !is_base_choice).collect(),
+            components: self.components.iter().filter(|_| !is_base_choice).map(|part| part.lowered(strength)).collect(),
             logic,
             absent: self.cells_where(|value| value.kind == ValueKind::Absent),
             negative: self.cells_where(|value| value.negative),
@@ -62,6 +71,17 @@ impl Model {
 }
 
 impl Component {
+    /// For each component with given tests, here or further in, the condition that a row has one of them.
+    fn given_tests(&self) -> Vec<Expr> {
+        let Seeding::Tests(tests) = &self.seeding else {
+            return self.inner.iter().flat_map(Self::given_tests).collect();
+        };
+        let is_test = |row: &[Cell]| {
+            Expr::All(self.columns.iter().zip(row).map(|(&column, &cell)| Expr::Is(column, vec![cell])).collect())
+        };
+        vec![Expr::Any(tests.rows().map(is_test).collect())]
+    }
+
     fn lowered(&self, outer_strength: usize) -> problem::Component {
         let strength = if let Seeding::Strength(own) = self.seeding { own } else { outer_strength };
         let seed = match &self.seeding {
