@@ -51,20 +51,14 @@ pub struct DriverArguments {
 }
 
 impl DriverArguments {
-    /// `None` if the job was left to a cluster. `fits_here` may refuse a job that is to run in this process.
-    pub fn run<J: Job>(
-        &self,
-        request: J::Request,
-        brief: &Brief,
-        fits_here: impl FnOnce(&J) -> Result<(), Trouble>,
-    ) -> Result<Option<J::Outcome>, Trouble> {
+    /// `None` if the job was left to a cluster.
+    pub fn run<J: Job>(&self, request: J::Request, brief: &Brief) -> Result<Option<J::Outcome>, Trouble> {
         let mut reporter = Reporter::new(self.quiet, brief.time_limit);
         if !self.cluster.is_empty() {
             return block_on(Builder::new_current_thread(), self.run_on_cluster::<J>(request, brief, reporter));
         }
         let job = J::start(request)?;
         crate::memory::check(job.memory())?;
-        fits_here(&job)?;
         watch_for_interrupts()?;
         let on_progress = &mut |progress: tway_jobs::Progress| reporter.show(&progress);
         let (threads, started) = (self.threads.count(), *crate::STARTED);

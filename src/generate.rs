@@ -79,7 +79,7 @@ impl Generate {
         let brief = Brief { time_limit: self.time, ..Brief::new(self.model.name(), &model, problem.strength) };
         let request =
             GenerateRequest { given, max_rows: self.rows, cost, base_tests, ..GenerateRequest::new(problem, options) };
-        let Some(mut outcome) = self.driver.run::<tway_engine::Generate>(request, &brief, |_| Ok(()))? else {
+        let Some(mut outcome) = self.driver.run::<tway_engine::Generate>(request, &brief)? else {
             return Ok(Answer::Yes);
         };
         if let (Outcome::Suite(generated), Some(by)) = (&mut outcome, self.order) {

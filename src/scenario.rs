@@ -150,7 +150,7 @@ impl SearchArguments {
             (File::model(Source::read(&self.model)?)?, Destination::check(self.output.as_deref())?);
         let (name, no_parameters) = (model.name.clone(), Model::default());
         let request = Request::new(model, Options { depth: self.depth, limit: self.limit, ..options });
-        let outcome = self.driver.run::<J>(request, &Brief::new(&name, &no_parameters, 0), |_| Ok(()))?;
+        let outcome = self.driver.run::<J>(request, &Brief::new(&name, &no_parameters, 0))?;
         Ok(outcome.map(|outcome| (outcome, destination)))
     }
 }

@@ -41,7 +41,7 @@ impl Verify {
         let rows = suite.len();
         let brief = Brief { rows, ..Brief::new(self.model.name(), &model, problem.strength) };
         let request = VerifyRequest { problem, suite, list: self.list };
-        let Some(coverage) = self.driver.run::<tway_engine::Verify>(request, &brief, |_| Ok(()))? else {
+        let Some(coverage) = self.driver.run::<tway_engine::Verify>(request, &brief)? else {
             return Ok(Answer::Yes);
         };
         Report { model: &model, rows, coverage: &coverage }.deliver(self.json, &Destination::Stdout)
