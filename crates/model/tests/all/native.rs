@@ -7,7 +7,7 @@ use tway_model::problem::Seed;
 use tway_model::{Cost, Criterion, EMPTY, Model, Source, Suite};
 
 use crate::samples::NATIVE;
-use crate::support::{assert_refused, read, valid_rows};
+use crate::support::{assert_refused, read, t_way_problem, valid_rows};
 
 #[test]
 fn a_conditional_parameter_has_a_value_exactly_where_it_applies() {
@@ -19,7 +19,7 @@ fn a_conditional_parameter_has_a_value_exactly_where_it_applies() {
 #[test]
 fn everything_reaches_the_problem() {
     let model = read(NATIVE.0, NATIVE.1).unwrap();
-    let problem = model.problem(None).unwrap();
+    let problem = t_way_problem(&model);
     assert_eq!(model.parameters[4].name, "car.engine.turbo");
     assert_eq!((problem.negative, problem.weights), (vec![(1, 2)], vec![(1, vec![1, 3, 1])]));
     assert_eq!((problem.left_out, problem.groups.len()), (vec![0], 2));

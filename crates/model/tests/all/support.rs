@@ -43,9 +43,14 @@ pub fn read(name: &str, text: &str) -> Result<Model, Error> {
     Model::read(&Source::new(name, text), None)
 }
 
+/// The problem with its groups and components, which base choice would leave out.
+pub fn t_way_problem(model: &Model) -> tway_model::Problem {
+    Model { criterion: tway_model::Criterion::TWay, ..model.clone() }.problem(None).unwrap()
+}
+
 /// Each as its values with blanks between them, in order. The circuit must agree.
 pub fn valid_rows(model: &Model) -> Vec<String> {
-    let logic = model.problem(None).unwrap().logic;
+    let logic = t_way_problem(model).logic;
     let valid = all_rows(model).filter(|row| {
         let broken = model.broken_constraints(row).collect_vec();
         assert_eq!(broken, broken_rules(&logic, row));
