@@ -47,7 +47,7 @@ impl Cluster {
         let link = Link::new(std::slice::from_ref(&url), None, None, false).map_err(Trouble::BadInput)?;
         let mut client = tway_client::Client::new(link.clone(), Duration::MAX, |_| {});
         let (name, threads) = ("this machine".into(), self.threads.count());
-        let worker = tway_worker::Settings { link, name, threads, grace: Duration::ZERO };
+        let worker = tway_worker::Settings::new(link, name, threads, Duration::ZERO);
         let announce = async {
             client.list().await?;
             tell(format_args!(

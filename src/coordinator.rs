@@ -10,7 +10,8 @@ use tokio::runtime::Builder;
 use tway_coordinator::{EtcdSettings, Identity, Settings};
 
 use crate::exit::{Answer, Trouble};
-use crate::service::{Interrupt, LogArguments, TokenArguments, block_on, read, registry, secret};
+use crate::reload;
+use crate::service::{LogArguments, TokenArguments, block_on, read, registry, secret, token};
 
 pub const LISTEN: &str = "127.0.0.1:7470";
 
@@ -59,6 +60,10 @@ pub struct Coordinator {
     #[command(flatten)]
     token: TokenArguments,
 
+    /// Also accept the token in this file, while others move to a new one [default: TWAY_PREVIOUS_TOKEN]
+    #[arg(long, value_name = "FILE", env = "TWAY_PREVIOUS_TOKEN_FILE", help_heading = "Cluster")]
+    previous_token_file: Option<PathBuf>,
+
     #[command(flatten)]
     etcd: EtcdArguments,
 }
@@ -102,47 +107,58 @@ struct EtcdArguments {
 impl Coordinator {
     pub fn run(self) -> Result<Answer, Trouble> {
         self.log.start();
-        let settings = Settings {
+        let EtcdArguments { etcd_ca, etcd_cert, etcd_key, etcd_password_file, .. } = &self.etcd;
+        let own = [&self.token.file(), &self.previous_token_file, &self.tls_cert, &self.tls_key];
+        let files = own.into_iter().chain([etcd_ca, etcd_cert, etcd_key, etcd_password_file]).flatten().cloned();
+        reload::serve(
+            &files.collect::<Vec<_>>(),
+            || self.settings(),
+            |settings, stop| {
+                block_on(Builder::new_multi_thread(), async {
+                    Ok(tway_coordinator::run(settings, registry(), stop).await?)
+                })
+            },
+        )
+    }
+
+    fn settings(&self) -> Result<Settings, Trouble> {
+        Ok(Settings {
             listen: self.listen,
             health_listen: self.health_listen,
             token: self.token.token()?,
-            tls: identity(self.tls_cert, self.tls_key)?,
+            previous_token: token(self.previous_token_file.as_deref(), "TWAY_PREVIOUS_TOKEN")?,
+            tls: identity(&self.tls_cert, &self.tls_key)?,
             network_is_encrypted: self.token.network_is_encrypted,
             etcd: self.etcd.settings()?,
-            blobs: self.blobs,
+            blobs: self.blobs.clone(),
             lease: self.lease.into(),
             keep: self.keep.into(),
             max_payload: self.max_payload.as_u64().try_into().unwrap_or(usize::MAX),
             max_jobs: self.max_jobs,
-        };
-        let interrupt = Interrupt::watch(|| {})?;
-        block_on(Builder::new_multi_thread(), async {
-            tway_coordinator::run(settings, registry(), interrupt.received()).await?;
-            Ok(Answer::Yes)
         })
     }
 }
 
 impl EtcdArguments {
-    fn settings(self) -> Result<EtcdSettings, Trouble> {
+    fn settings(&self) -> Result<EtcdSettings, Trouble> {
         let password = secret(self.etcd_password_file.as_deref(), "TWAY_ETCD_PASSWORD")?;
         if self.etcd_user.is_some() && password.is_none() {
             return Err(Trouble::BadInput("--etcd-user needs --etcd-password-file or TWAY_ETCD_PASSWORD".into()));
         }
         Ok(EtcdSettings {
-            endpoints: self.etcd,
-            prefix: self.etcd_prefix,
+            endpoints: self.etcd.clone(),
+            prefix: self.etcd_prefix.clone(),
             quota: self.etcd_quota.as_u64(),
             authority: self.etcd_ca.as_deref().map(read).transpose()?,
-            identity: identity(self.etcd_cert, self.etcd_key)?,
-            user: self.etcd_user.zip(password),
+            identity: identity(&self.etcd_cert, &self.etcd_key)?,
+            user: self.etcd_user.clone().zip(password),
         })
     }
 }
 
-fn identity(certificate: Option<PathBuf>, key: Option<PathBuf>) -> Result<Option<Identity>, Trouble> {
-    let Some((certificate, key)) = certificate.zip(key) else { return Ok(None) };
-    Ok(Some(Identity { certificate: read(&certificate)?, key: read(&key)? }))
+fn identity(certificate: &Option<PathBuf>, key: &Option<PathBuf>) -> Result<Option<Identity>, Trouble> {
+    let (Some(certificate), Some(key)) = (certificate, key) else { return Ok(None) };
+    Ok(Some(Identity { certificate: read(certificate)?, key: read(key)? }))
 }
 
 pub fn address(text: &str) -> std::io::Result<SocketAddr> {

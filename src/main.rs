@@ -8,17 +8,20 @@ mod convert;
 mod coordinator;
 mod cost;
 mod coverage_report;
+mod credentials;
 mod driver;
 mod exit;
 mod generate;
 mod job;
 mod locate;
+mod manual;
 mod memory;
 mod order;
 mod output;
 mod pict;
 mod progress;
 mod queue;
+mod reload;
 mod remote;
 mod report;
 mod run;
@@ -66,6 +69,9 @@ enum Command {
     Cluster(cluster::Cluster),
     Coordinator(coordinator::Coordinator),
     Worker(worker::Worker),
+    Credentials(credentials::Credentials),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 fn main() -> ExitCode {
@@ -89,5 +95,8 @@ fn main() -> ExitCode {
         Command::Cluster(command) => command.run(),
         Command::Coordinator(command) => command.run(),
         Command::Worker(command) => command.run(),
+        Command::Credentials(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     })
 }

@@ -32,10 +32,19 @@ pub struct TokenArguments {
 }
 
 impl TokenArguments {
-    pub fn token(&self) -> Result<Option<Token>, Trouble> {
-        let text = secret(self.token_file.as_deref(), "TWAY_TOKEN")?;
-        text.map(|text| Token::new(&text)).transpose().map_err(Trouble::BadInput)
+    pub fn file(&self) -> Option<PathBuf> {
+        self.token_file.clone()
     }
+
+    pub fn token(&self) -> Result<Option<Token>, Trouble> {
+        token(self.token_file.as_deref(), "TWAY_TOKEN")
+    }
+}
+
+pub fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>, Trouble> {
+    let origin = file.map_or(variable.into(), Path::to_string_lossy);
+    let token = secret(file, variable)?.map(|text| Token::new(&text)).transpose();
+    token.map_err(|fault| Trouble::BadInput(format!("{origin}: {fault}")))
 }
 
 #[derive(Args)]
@@ -49,6 +58,10 @@ pub struct LinkArguments {
 }
 
 impl LinkArguments {
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.token.file().into_iter().chain(self.tls_ca.clone()).collect()
+    }
+
     pub fn link(&self, urls: &[String]) -> Result<Link, Trouble> {
         let authority = self.tls_ca.as_deref().map(read).transpose()?;
         Link::new(urls, self.token.token()?, authority.as_deref(), self.token.network_is_encrypted)
@@ -109,6 +122,10 @@ impl Interrupt {
         })
         .map_err(|error| Trouble::CouldNotRun(format!("cannot watch for Ctrl-C: {error}")))?;
         Ok(Self(receiver))
+    }
+
+    pub fn was_received(&self) -> bool {
+        *self.0.borrow()
     }
 
     pub async fn received(mut self) {

@@ -1,14 +1,17 @@
 //! `tway worker`
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::Args;
 use tokio::runtime::Builder;
 use tway_worker::Settings;
 
+use crate::coordinator::address;
 use crate::driver::ThreadArguments;
 use crate::exit::{Answer, Trouble};
-use crate::service::{Interrupt, LinkArguments, LogArguments, block_on, registry};
+use crate::reload;
+use crate::service::{LinkArguments, LogArguments, block_on, registry};
 
 /// Run the tasks of a cluster
 #[derive(Args)]
@@ -29,6 +32,10 @@ pub struct Worker {
           value_parser = humantime::parse_duration)]
     grace: Duration,
 
+    /// Answer health checks here: /healthz while it runs, /readyz while it has a leader
+    #[arg(long, value_name = "HOST:PORT", env = "TWAY_HEALTH_LISTEN", value_parser = address)]
+    health_listen: Option<SocketAddr>,
+
     #[command(flatten)]
     log: LogArguments,
 
@@ -39,14 +46,15 @@ pub struct Worker {
 impl Worker {
     pub fn run(self) -> Result<Answer, Trouble> {
         self.log.start();
-        let (link, interrupt) = (self.link.link(&self.coordinator)?, Interrupt::watch(|| {})?);
-        let name = self
-            .name
-            .unwrap_or_else(|| format!("{}-{}", sysinfo::System::host_name().unwrap_or_default(), std::process::id()));
-        let settings = Settings { link, name, threads: self.threads.count(), grace: self.grace };
-        block_on(Builder::new_current_thread(), async {
-            tway_worker::run(settings, registry(), interrupt.received()).await.map_err(Trouble::CouldNotRun)?;
-            Ok(Answer::Yes)
+        let host = sysinfo::System::host_name().unwrap_or_default();
+        let name = self.name.unwrap_or_else(|| format!("{host}-{}", std::process::id()));
+        let load = || self.link.link(&self.coordinator);
+        reload::serve(&self.link.files(), load, |link, stop| {
+            let mut settings = Settings::new(link, name.clone(), self.threads.count(), self.grace);
+            settings.health_listen = self.health_listen;
+            block_on(Builder::new_current_thread(), async {
+                tway_worker::run(settings, registry(), stop).await.map_err(Trouble::CouldNotRun)
+            })
         })
     }
 }

@@ -54,8 +54,7 @@ pub fn scale(_: &Bench) {
     let mut cluster = Cluster::new();
     let coordinator = cluster.add_coordinator(node::command(json!({"etcd": cluster.etcd_urls(), "lease": 5})));
     let workers = (0..WORKERS).map(|number| {
-        let settings =
-            tway_worker::Settings { link: cluster.link(), name: number.to_string(), threads: 1, grace: Duration::ZERO };
+        let settings = tway_worker::Settings::new(cluster.link(), number.to_string(), 1, Duration::ZERO);
         RUNTIME.spawn(tway_worker::run(settings, node::registry(), std::future::pending()))
     });
     let workers: Vec<_> = workers.collect();

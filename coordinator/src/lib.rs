@@ -16,6 +16,7 @@ mod stepper;
 mod store;
 mod term;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -49,6 +50,8 @@ struct Node {
     metrics: Metrics,
     /// The term, or why there is none.
     role: watch::Sender<Result<Arc<Term>, String>>,
+    /// Whether etcd last named another leader, so that this coordinator could take over from it.
+    follows: AtomicBool,
 }
 
 /// Serves until `shutdown` ends, and then hands over to a standby.
@@ -58,7 +61,7 @@ pub async fn run(settings: Settings, registry: Registry, shutdown: impl Future<O
     let objects = objects.map_err(|error| Error::Settings(format!("cannot use --blobs: {error}")))?;
     let etcd = Arc::new(Etcd::new(&settings.etcd));
     let role = watch::Sender::new(Err("this coordinator is starting".into()));
-    let node = Arc::new(Node { settings, registry, objects, metrics: Metrics::default(), role });
+    let node = Arc::new(Node { settings, registry, objects, metrics: Metrics::default(), role, follows: false.into() });
     let (address, server) = api::bind(&node)?;
     tracing::info!(%address, "listening");
     let mut candidate = Candidate::new(etcd.clone(), address.to_string(), node.settings.lease);
@@ -90,7 +93,9 @@ impl Node {
 
     async fn campaign(self: &Arc<Self>, candidate: &mut Candidate) -> Error {
         loop {
-            let reason = match candidate.stand().await {
+            let vote = candidate.stand().await;
+            self.follows.store(matches!(vote, Ok(Vote::LedBy(_))), Ordering::Relaxed);
+            let reason = match vote {
                 Ok(Vote::LedBy(leader)) => format!("this coordinator is a standby, and the leader listens on {leader}"),
                 Ok(Vote::Won(leadership)) => match self.lead(leadership).await {
                     error if error.is_final() => return Error::CouldNotRun(error.to_string()),

@@ -11,6 +11,8 @@ pub struct Settings {
     /// A second port that answers only health checks, without TLS or token.
     pub health_listen: Option<SocketAddr>,
     pub token: Option<Token>,
+    /// Also accepted, while workers and clients move to a new token.
+    pub previous_token: Option<Token>,
     pub tls: Option<Identity>,
     pub network_is_encrypted: bool,
     pub etcd: EtcdSettings,
@@ -60,6 +62,7 @@ impl Settings {
             listen,
             health_listen: None,
             token: None,
+            previous_token: None,
             tls: None,
             network_is_encrypted: false,
             etcd: EtcdSettings { endpoints, prefix, quota, authority: None, identity: None, user: None },
@@ -73,6 +76,9 @@ impl Settings {
 
     pub(crate) fn check(&self) -> Result<(), String> {
         let (listen, exposed) = (self.listen, !self.listen.ip().is_loopback());
+        if self.previous_token.is_some() && self.token.is_none() {
+            return Err("--previous-token-file needs the new token too; pass --token-file".into());
+        }
         if exposed && self.token.is_none() {
             return Err(format!("other machines can reach {listen}, so it needs a token; pass --token-file"));
         }

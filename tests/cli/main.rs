@@ -2,7 +2,10 @@
 
 mod constraints;
 mod convert;
+mod credentials;
 mod generate;
+mod library;
+mod manual;
 mod matrix;
 mod methods;
 mod pict;

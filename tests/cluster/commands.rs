@@ -16,6 +16,8 @@ crate::tests![
     jobs_expire_with_their_blobs,
     the_token_guards_all_but_health,
     one_command_starts_a_cluster,
+    health_checks_follow_the_election,
+    a_token_is_rotated_without_a_restart,
 ];
 
 const MODEL: &str = r#"
@@ -165,4 +167,56 @@ fn one_command_starts_a_cluster() {
     let fetched = cluster.ok(&format!("job fetch {id} --cluster URL"));
     stop(second);
     assert_eq!(fetched, cluster.ok("generate 3^4"));
+}
+
+fn health_checks_follow_the_election() {
+    let mut cluster = Cluster::new();
+    let [of_standby, of_worker] = [(); 2].map(|()| format!("127.0.0.1:{}", free_port()));
+    let answers = |address: &str, path, code: &str| {
+        eventually(path, || get(&format!("http://{address}"), path, "").contains(&format!("1.1 {code}")).then_some(()));
+    };
+    let _leader = cluster.coordinator("--lease 2s");
+    let _standby = cluster.coordinator(&format!("--lease 2s --health-listen {of_standby}"));
+    let _worker = cluster.worker(&format!("--health-listen {of_worker}"));
+    cluster.refused(&format!("worker --coordinator URL --health-listen {of_worker}"), 3, "cannot listen on");
+    answers(&of_standby, "/electionz", "200");
+    answers(&of_worker, "/readyz", "200");
+    cluster.etcd[0].process.kill();
+    answers(&of_standby, "/electionz", "503");
+    answers(&of_worker, "/readyz", "503");
+    answers(&of_worker, "/healthz", "200");
+}
+
+fn a_token_is_rotated_without_a_restart() {
+    const OLD: &str = "the-token-before-this";
+    const NEW: &str = "the-token-after-this";
+    let mut cluster = Cluster::new();
+    let folder = cluster.path("");
+    let write = |name: &str, token| fs::write(folder.join(name), token).unwrap();
+    ["token", "previous", "workers"].into_iter().for_each(|name| write(name, OLD));
+    let start = format!("coordinator --etcd {} --listen 127.0.0.1:{}", cluster.etcd[0].url, free_port());
+    cluster.refused(&format!("{start} --previous-token-file previous"), 2, "pass --token-file");
+    let coordinator =
+        cluster.add_coordinator(cluster.command(&format!("{start} --token-file token --previous-token-file previous")));
+    let mut worker = cluster.worker("--token-file workers");
+    let job =
+        |token| cluster.command("generate 5^8 --effort 1 --cluster URL").env("TWAY_TOKEN", token).output().unwrap();
+    let suite = cluster.ok("generate 5^8 --effort 1").into_bytes();
+
+    write("token", "short");
+    coordinator.mentions("token: a token needs 16");
+    // The worker is ahead of its coordinator.
+    write("workers", NEW);
+    worker.mentions("refuses this worker");
+    assert_eq!((job(OLD).stdout, job(NEW).status.code()), (suite.clone(), Some(3)));
+
+    write("token", NEW);
+    coordinator.logged("credentials changed");
+    assert_eq!([job(OLD).stdout, job(NEW).stdout], [suite.clone(), suite.clone()]);
+
+    write("previous", NEW);
+    eventually("the second change", || (coordinator.lines("credentials changed").len() == 2).then_some(()));
+    assert_eq!((job(NEW).stdout, job(OLD).status.code()), (suite, Some(3)));
+    worker.signal("SIGTERM");
+    assert!(worker.exit().success());
 }

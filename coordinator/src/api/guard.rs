@@ -18,8 +18,9 @@ pub(super) async fn check(State(node): State<Arc<Node>>, request: Request, next:
     if !is_grpc && !matches!(*request.method(), Method::GET | Method::HEAD) {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
+    let mut accepted = node.settings.token.iter().chain(&node.settings.previous_token);
     let (code, refusal) = match &node.settings.token {
-        Some(token) if !offered_token(&request).is_some_and(|offered| token.matches(&offered)) => {
+        Some(_) if !offered_token(&request).is_some_and(|offered| accepted.any(|token| token.matches(&offered))) => {
             (StatusCode::UNAUTHORIZED, "the token is missing or wrong; set TWAY_TOKEN or pass --token-file")
         }
         // Another site can also point its own name at 127.0.0.1.

@@ -8,6 +8,7 @@ mod workers;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use axum::extract::State;
 use axum::http::{StatusCode, header};
@@ -31,6 +32,7 @@ const MAX_CALLS_ON_A_CONNECTION: u32 = 64;
 pub(crate) fn bind(node: &Arc<Node>) -> Result<(SocketAddr, impl Future<Output = Error> + use<>), Error> {
     let (reporter, health) = tonic_health::server::health_reporter();
     let probes = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready));
+    let probes = probes.route("/electionz", get(in_election));
     let probes = Routes::from(probes.with_state(node.clone())).add_service(health).into_axum_router();
     let reflection = || {
         tonic_reflection::server::Builder::configure()
@@ -105,6 +107,16 @@ async fn report_role(node: &Node, reporter: HealthReporter) {
 
 async fn ready(State(node): State<Arc<Node>>) -> impl IntoResponse {
     if node.term().is_ok() { (StatusCode::OK, "leader\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not leader\n") }
+}
+
+/// A rolling restart may go on once this is so.
+async fn in_election(State(node): State<Arc<Node>>) -> impl IntoResponse {
+    let takes_part = node.term().is_ok() || node.follows.load(Ordering::Relaxed);
+    if takes_part {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "neither leader nor standby\n")
+    }
 }
 
 async fn metrics(State(node): State<Arc<Node>>) -> impl IntoResponse {

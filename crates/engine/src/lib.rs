@@ -3,13 +3,22 @@
 //! The engine has no I/O, threads or clock. The same request always gives the same suite, unless it sets a time limit.
 //!
 //! ```
-//! use tway_engine::Options;
-//! use tway_model::Problem;
+//! use tway_model::{Model, Source};
 //!
-//! let generated = tway_engine::generate(Problem::plain(vec![3; 4], 2), Options::default())?;
-//! assert_eq!(generated.suite.len(), 9);
-//! # Ok::<(), tway_jobs::Failure>(())
+//! let text = r#"constraints = ['cc == "msvc" -> os == "windows"']
+//!     parameters = { os = ["linux", "windows"], cc = ["gcc", "msvc"], lto = [false, true] }"#;
+//! let model = Model::from_toml(&Source::new("builds.toml", text))?;
+//! let generated = tway_engine::generate_suite(&model, Default::default())?;
+//! for row in generated.suite.rows() {
+//!     println!("{:?}", model.texts(row).collect::<Vec<_>>());
+//! }
+//! assert!(tway_engine::verify_suite(&model, &generated.suite)?.is_complete());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`generate_suite`] and [`verify_suite`] are `tway generate` and `tway verify` on the calling thread. [`generate()`]
+//! takes a problem without names. For threads, a time limit or progress, run [`Generate`] or [`Verify`] with
+//! [`tway_jobs::LocalDriver`].
 
 mod bits;
 mod blocks;
@@ -20,6 +29,7 @@ mod field;
 mod generate;
 mod goal;
 mod grow;
+mod library;
 mod logic;
 #[cfg(test)]
 mod naive;
@@ -32,12 +42,13 @@ mod structure;
 mod tuples;
 mod verify;
 
-use tway_jobs::{Control, Failure, Job, Registry};
+use tway_jobs::{Failure, Registry};
 use tway_model::Problem;
 
 pub use generate::{
     Adjusted, DEFAULT_EFFORT, Generate, GenerateRequest, Generated, Limit, MAX_EFFORT, Method, Options, Outcome, Proof,
 };
+pub use library::{generate_suite, verify_suite};
 pub use pricing::{Price, Pricing};
 use shape::Shape;
 pub use shape::{MAX_STRENGTH, choose};
@@ -46,13 +57,7 @@ pub use verify::{Coverage, Level, MAX_LISTED, Scope, Verify, VerifyRequest};
 
 /// Makes a proven suite on this thread. For more threads or a time limit, run [`Generate`] with a driver.
 pub fn generate(problem: Problem, options: Options) -> Result<Generated, Failure> {
-    if matches!(options.limit, Limit::Time(_)) {
-        return Err(Failure::Invalid("a time limit needs a driver with a clock".into()));
-    }
-    match tway_jobs::run_inline(Generate::start(GenerateRequest::new(problem, options))?, &Control::detached())? {
-        Outcome::Suite(generated) => Ok(*generated),
-        _ => Err(Failure::Invalid("no row satisfies the constraints".into())),
-    }
+    library::run(GenerateRequest::new(problem, options))
 }
 
 /// Adds the engine's jobs and tasks to those that a driver knows.

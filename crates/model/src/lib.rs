@@ -1,8 +1,20 @@
 //! Models, suites, and the file formats that they come in.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Read a model in any format | [`Model::load`], [`Model::read`], [`Model::from_toml`], [`Model::from_notation`] |
+//! | Read and write suites | [`Suite::read`], [`Suite::write`] |
+//! | Go through a suite | [`Suite::rows`], whose cells are the numbers of values, and [`Model::texts`] |
+//!
+//! `tway_engine` makes and checks suites. An [`Error`] names the file and the line.
+//!
 //! ```
-//! let model = tway_model::Model::from_notation("3^2 2")?;
-//! assert_eq!(model.sizes(), [3, 3, 2]);
+//! use tway_model::{Model, Source, Suite};
+//!
+//! let model = Model::read(&Source::new("model.pict", "OS: linux, windows\nJobs: 1, 8"), None)?;
+//! let suite = Suite::read(&Source::new("suite.csv", "Jobs,OS\n8,linux"), &model)?;
+//! assert_eq!(suite.row(0), [0, 1]);
+//! assert!(model.texts(suite.row(0)).eq(["linux", "8"]));
 //! # Ok::<(), tway_model::Error>(())
 //! ```
 

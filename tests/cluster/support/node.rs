@@ -44,7 +44,7 @@ pub fn serve_if_asked() {
     if role.etcd.is_empty() {
         let link = Link::new(&role.coordinators, None, None, false).unwrap();
         let (name, grace) = (std::process::id().to_string(), Duration::from_millis(500));
-        let settings = tway_worker::Settings { link, name, threads: role.threads, grace };
+        let settings = tway_worker::Settings::new(link, name, role.threads, grace);
         super::RUNTIME.block_on(tway_worker::run(settings, registry(), shutdown)).unwrap();
     } else {
         let mut settings = tway_coordinator::Settings::new(([127, 0, 0, 1], 0).into(), role.etcd);
