@@ -30,6 +30,8 @@ items:
           restartPolicy: Never
           automountServiceAccountToken: false
           enableServiceLinks: false
+          # The pod's own first process then reaps what a test leaves behind.
+          shareProcessNamespace: true
           securityContext:
             { runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532, seccompProfile: { type: RuntimeDefault } }
           volumes:

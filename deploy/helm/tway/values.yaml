@@ -67,6 +67,8 @@ etcd:
   endpoints: []
   # For those: a Secret with tls.crt, tls.key and ca.crt.
   existingSecret: ""
+  # Without one, that Secret needs only ca.crt. Log in by TWAY_ETCD_USER and TWAY_ETCD_PASSWORD in coordinator.env.
+  clientCertificate: true
   # For those: allow http, since a service mesh or a VPN protects it.
   networkIsEncrypted: false
   quotaGiB: 2

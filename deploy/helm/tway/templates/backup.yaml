@@ -48,8 +48,13 @@ metadata:
 spec:
   backoffLimit: 0
   template:
+    metadata:
+      labels:
+        {{- include "tway.selector" (list $ "restore") | nindent 8 }}
     spec:
       {{- include "tway.pod" $part | nindent 6 }}
+      # etcdctl looks up the member's name, which DNS does not have while the member is stopped.
+      hostAliases: [{ ip: 127.0.0.1, hostnames: [{{ $host }}] }]
       restartPolicy: Never
       containers:
         - {{- include "tway.container" $part | nindent 10 }}

@@ -25,6 +25,8 @@
             - { name: TWAY_ETCD_QUOTA, value: {{ .Values.etcd.quotaGiB }}GiB }
             {{- if $etcdSecret }}
             - { name: TWAY_ETCD_CA, value: /secrets/etcd/ca.crt }
+            {{- end }}
+            {{- if and $etcdSecret (or .Values.etcd.clientCertificate (not .Values.etcd.endpoints)) }}
             - { name: TWAY_ETCD_CERT, value: /secrets/etcd/tls.crt }
             - { name: TWAY_ETCD_KEY, value: /secrets/etcd/tls.key }
             {{- end }}
