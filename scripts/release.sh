@@ -15,6 +15,9 @@ folder=$work/$name
 
 mkdir -p "$out" "$folder/completions"
 cp -R "$work"/root/bin/* README.md LICENSE-* deploy docs examples "$folder"
+cargo vendor --locked --quiet --versioned-dirs "$work/crates" > /dev/null
+(cd "$work/crates" && find . -maxdepth 2 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' \) -exec tail -n +1 {} +) \
+  > "$folder/LICENSES-OF-DEPENDENCIES"
 "$tway" man "$folder/man/man1"
 for pair in bash:tway.bash fish:tway.fish powershell:tway.ps1 zsh:_tway; do
   "$tway" completions "${pair%:*}" > "$folder/completions/${pair#*:}"

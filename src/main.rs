@@ -76,6 +76,12 @@ enum Command {
 
 fn main() -> ExitCode {
     LazyLock::force(&STARTED);
+    // The first process of a container gets only the signals that it catches.
+    if std::process::id() == 1
+        && let Err(trouble) = service::catch_signals()
+    {
+        return exit::code(Err(trouble));
+    }
     if let Some(arguments) = pict::arguments() {
         return pict::main(&arguments);
     }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::Args;
 use tokio::runtime::{Builder, Runtime};
@@ -106,22 +107,32 @@ pub fn block_on<T>(mut builder: Builder, work: impl Future<Output = Result<T, Tr
     result
 }
 
+/// Whether a signal has come, and what to do at the first. Unset, a signal ends the program.
+static WATCHER: OnceLock<(watch::Sender<bool>, fn())> = OnceLock::new();
+
+pub fn catch_signals() -> Result<(), Trouble> {
+    let caught = ctrlc::set_handler(|| match WATCHER.get() {
+        Some((received, on_first)) if !*received.borrow() => {
+            on_first();
+            received.send_replace(true);
+        }
+        _ => std::process::exit(COULD_NOT_RUN.into()),
+    });
+    match caught {
+        Ok(()) | Err(ctrlc::Error::MultipleHandlers) => Ok(()),
+        Err(error) => Err(Trouble::CouldNotRun(format!("cannot watch for Ctrl-C: {error}"))),
+    }
+}
+
 /// The first Ctrl-C or termination signal asks for a good end, and the second ends the program.
 #[derive(Clone)]
 pub struct Interrupt(watch::Receiver<bool>);
 
 impl Interrupt {
     pub fn watch(on_first: fn()) -> Result<Self, Trouble> {
-        let (sender, receiver) = watch::channel(false);
-        ctrlc::set_handler(move || {
-            if *sender.borrow() {
-                std::process::exit(COULD_NOT_RUN.into());
-            }
-            on_first();
-            sender.send_replace(true);
-        })
-        .map_err(|error| Trouble::CouldNotRun(format!("cannot watch for Ctrl-C: {error}")))?;
-        Ok(Self(receiver))
+        let watcher = WATCHER.get_or_init(|| (watch::Sender::new(false), on_first));
+        catch_signals()?;
+        Ok(Self(watcher.0.subscribe()))
     }
 
     pub fn was_received(&self) -> bool {

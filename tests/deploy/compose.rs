@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::images::Images;
 use crate::load::{CHECK, SEARCH, Saved, await_workers, under_load};
-use crate::process::free_port;
+use crate::process::{eventually, free_port};
 use crate::shell::{Shell, manual, operations};
 
 const COORDINATORS: [&str; 2] = ["coordinator-a", "coordinator-b"];
@@ -82,6 +82,16 @@ fn faults_and_scaling_change_no_byte() {
     let format = "{{.State.ExitCode}} {{.Config.User}} {{.HostConfig.ReadonlyRootfs}}";
     let ended = shell.ok(&format!("docker inspect -f '{format}' $(docker compose ps -aq) | sort -u"));
     assert_eq!(ended, "0 65532:65532 true\n");
+}
+
+#[test]
+fn a_client_that_is_process_1_ends_on_sigterm() {
+    let (shell, images) = (Shell::new(), Images::shared());
+    let waiting = format!("--network none --read-only {} job list --cluster http://localhost:1", images.name("tway"));
+    let id = shell.ok(&format!("docker run -d {waiting} --patience 1h")).trim().to_owned();
+    eventually("the client", || shell.ok(&format!("docker logs {id} 2>&1")).contains("waiting for").then_some(()));
+    let ended = shell.ok(&format!("docker stop -t 30 {id} >&2; docker wait {id}; docker rm {id} >&2"));
+    assert_eq!(ended, "3\n");
 }
 
 #[test]

@@ -34,14 +34,15 @@ impl Node {
         Self { shell, images, _process: process }
     }
 
-    fn values(&self, grace_seconds: u32) -> String {
+    /// Each revision differs in a setting of every pod.
+    fn values(&self, revision: u32) -> String {
         let little = json!({"requests": {"cpu": "10m", "memory": "64Mi"}});
         json!({
             "image": {"repository": self.images.repository("tway"), "pullPolicy": "Never"},
             "minReadySeconds": 0,
-            "coordinator": {"resources": little, "env": [{"name": "TWAY_KEEP", "value": format!("{grace_seconds}d")}]},
-            "worker": {"cpus": 1, "cpuRequest": "10m", "memory": "512Mi", "graceSeconds": grace_seconds},
-            "etcd": {"image": self.images.name("etcd"), "resources": little, "retention": format!("{grace_seconds}h"),
+            "coordinator": {"resources": little, "env": [{"name": "TWAY_KEEP", "value": format!("{revision}d")}]},
+            "worker": {"cpus": 1, "cpuRequest": "10m", "memory": "512Mi", "graceSeconds": revision},
+            "etcd": {"image": self.images.name("etcd"), "resources": little, "retention": format!("{revision}h"),
                      "backup": {"claim": "backups", "schedules": {"hourly": "0 0 29 2 *"}}},
         })
         .to_string()
@@ -51,7 +52,7 @@ impl Node {
     fn connect(&mut self) {
         let notes = self.shell.ok("helm get notes tway");
         let (inside, outside) = notes.split_once("From this machine:").unwrap();
-        self.shell.ok(&format!("trap 'kill $(jobs -p)' EXIT\n{}", outside.replace("3^2000", "3^4")));
+        self.shell.ok(&format!("trap 'kill $(jobs -p) || true' EXIT\n{}", outside.replace("3^2000", "3^4")));
         let token = self.shell.ok(&format!("{}; echo $TWAY_TOKEN", outside.trim().lines().next().unwrap()));
         self.shell.set("TWAY_TOKEN", token.trim()).set("TWAY_TLS_CA", "ca.pem");
         self.shell.set("TWAY_CLUSTER", inside.split_whitespace().last().unwrap());
@@ -148,6 +149,7 @@ fn the_chart_runs_on_a_node() {
     node.connect();
     let (_, metrics) = await_workers(&node.shell, 2, 0);
     assert_eq!(metric(&metrics, "slots"), Some(2), "each worker has the one thread of its CPU limit");
+    node.shell.ok("kubectl wait pdb/tway-coordinator pdb/tway-etcd --for=jsonpath={.status.disruptionsAllowed}=1");
     let of_etcd = node.shell.ok("curl -sSf http://tway-etcd-0.tway-etcd.tway.svc.cluster.local:2381/metrics");
     chart::assert_metrics_are_among(&(metrics + &of_etcd));
     node.upgrade_restarts_every_pod_under_load();

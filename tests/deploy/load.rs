@@ -1,6 +1,5 @@
 //! Keeps a cluster busy while a test disturbs it, whatever time a job takes.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -35,10 +34,8 @@ fn with_suite(shell: &Shell) -> Shell {
 }
 
 /// What a job gives without a cluster.
-pub fn in_process(job: &str) -> Outcome {
-    static OUTCOMES: LazyLock<[Outcome; 2]> =
-        LazyLock::new(|| [SEARCH, CHECK].map(|job| outcome(&with_suite(&Shell::new()), job)));
-    OUTCOMES[usize::from(job == CHECK)].clone()
+fn in_process(job: &str) -> Outcome {
+    outcome(&with_suite(&Shell::new()), job)
 }
 
 struct Raise<'a>(&'a AtomicBool);
