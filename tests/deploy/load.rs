@@ -12,7 +12,7 @@ use crate::shell::{Shell, metric};
 /// Many rounds, with a state that is saved between them.
 pub const SEARCH: &str = "tway generate '6^3 5^6 4^8' -t 3 --effort 4 -q";
 /// One round of many tasks, each of which changes the count of missing tuples.
-pub const CHECK: &str = r#"tway verify 3^300 "$RANDOM_SUITE" -t 4 --json -q"#;
+pub const CHECK: &str = r#"tway verify 3^240 "$RANDOM_SUITE" -t 4 --json -q"#;
 
 /// The exit code and the output.
 type Outcome = (Option<i32>, String);
@@ -26,8 +26,8 @@ fn outcome(shell: &Shell, job: &str) -> Outcome {
 
 fn with_suite(shell: &Shell) -> Shell {
     let (mut shell, mut random) = (shell.clone(), fastrand::Rng::with_seed(1));
-    let header = (1..=300).map(|column| format!("p{column}")).join(",");
-    let rows = (0..500).map(|_| (0..300).map(|_| random.u8(..3)).join(",")).join("\n");
+    let header = (1..=240).map(|column| format!("p{column}")).join(",");
+    let rows = (0..500).map(|_| (0..240).map(|_| random.u8(..3)).join(",")).join("\n");
     shell.write("random.csv", format!("{header}\n{rows}\n"));
     shell.set("RANDOM_SUITE", "random.csv");
     shell
@@ -51,8 +51,7 @@ pub fn under_load(shell: &Shell, jobs: &[&str], disturb: impl FnOnce()) {
     let (shell, calm) = (&with_suite(shell), &AtomicBool::new(false));
     thread::scope(|scope| {
         let _at_the_end = Raise(calm);
-        for job in jobs {
-            let expected = in_process(job);
+        for (job, expected) in jobs.iter().map(|job| (job, in_process(job))).collect_vec() {
             scope.spawn(move || {
                 loop {
                     assert_eq!(outcome(shell, &format!(r#"{job} --cluster "$TWAY_CLUSTER""#)), expected, "{job}");

@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -80,7 +81,7 @@ impl Shell {
         let output =
             shell.command(r#"timeout "${SECONDS_ALLOWED:-240}" bash -eo pipefail -c "$SCRIPT""#).output().unwrap();
         if began.elapsed().as_secs() > 1 {
-            println!("{:.1?}: {}", began.elapsed(), script.trim().lines().next().unwrap_or_default());
+            println!("{:.1?}: {:.100}", began.elapsed(), script.split_whitespace().join(" "));
         }
         output
     }

@@ -99,7 +99,7 @@ fn use_action(job: &Value, matrix: &Context, shell: &mut Shell) -> (bool, Option
         own.variables.extend(entries(&step["env"]).map(|(name, value)| (name.clone(), expand(value, &context))));
         shell.read("GITHUB_PATH").lines().for_each(|folder| own.prefer(folder.as_ref()));
         let output = own.run(&script);
-        print!("{}", String::from_utf8_lossy(&output.stderr));
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{script}: {output:?}");
         has_failed |= !output.status.success();
         for (name, value) in shell.read("GITHUB_OUTPUT").lines().map(|line| line.split_once('=').unwrap()) {
             context.insert(format!("steps.{}.outputs.{name}", text(&step["id"])), value.into());
