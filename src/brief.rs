@@ -45,6 +45,11 @@ impl<'a> Brief<'a> {
         Self { name, model: Cow::Borrowed(model), strength, rows: 0, time_limit: None }
     }
 
+    /// For a job without parameters.
+    pub fn named(name: &'a str) -> Self {
+        Self { name, model: Cow::default(), strength: 0, rows: 0, time_limit: None }
+    }
+
     pub fn label(&self) -> String {
         if self.strength == 0 { self.name.into() } else { format!("{} -t {}", self.name, self.strength) }
     }

@@ -135,6 +135,7 @@ impl Coordinator {
             keep: self.keep.into(),
             max_payload: self.max_payload.as_u64().try_into().unwrap_or(usize::MAX),
             max_jobs: self.max_jobs,
+            max_in_etcd: Settings::MAX_IN_ETCD,
         })
     }
 }

@@ -1,11 +1,13 @@
 //! Runs a job where the user asked for it, with progress and Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use clap::Args;
 use tokio::runtime::Builder;
-use tway_client::Submission;
-use tway_jobs::{Job, LocalDriver};
+use tokio::sync::mpsc::Sender;
+use tway_client::{Client, Submission};
+use tway_jobs::{Failure, Job, LocalDriver, Part};
 
 use crate::brief::Brief;
 use crate::exit::{Trouble, tell};
@@ -13,6 +15,8 @@ use crate::output::Destination;
 use crate::progress::Reporter;
 use crate::remote::{self, ClientArguments};
 use crate::service::{Interrupt, block_on};
+
+const PEEK_EVERY: Duration = Duration::from_millis(20);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -53,16 +57,31 @@ pub struct DriverArguments {
 impl DriverArguments {
     /// `None` if the job was left to a cluster.
     pub fn run<J: Job>(&self, request: J::Request, brief: &Brief) -> Result<Option<J::Outcome>, Trouble> {
+        self.stream::<J>(request, brief, None)
+    }
+
+    /// Sends the leading parts of the outcome while the job runs, and stops the job if nobody takes them any more.
+    /// The outcome of a cluster has those parts again.
+    pub fn stream<J: Job>(
+        &self,
+        request: J::Request,
+        brief: &Brief,
+        parts: Option<Sender<Vec<Part>>>,
+    ) -> Result<Option<J::Outcome>, Trouble> {
         let mut reporter = Reporter::new(self.quiet, brief.time_limit);
         if !self.cluster.is_empty() {
-            return block_on(Builder::new_current_thread(), self.run_on_cluster::<J>(request, brief, reporter));
+            return block_on(Builder::new_current_thread(), self.run_on_cluster::<J>(request, brief, reporter, parts));
         }
         let job = J::start(request)?;
         crate::memory::check(job.memory())?;
         watch_for_interrupts()?;
         let on_progress = &mut |progress: tway_jobs::Progress| reporter.show(&progress);
         let (threads, started) = (self.threads.count(), *crate::STARTED);
-        Ok(Some(LocalDriver { threads, started, interrupt: &INTERRUPTED, on_progress }.run(job)?))
+        let send = |ready: &mut Vec<Part>| match &parts {
+            Some(parts) => parts.blocking_send(std::mem::take(ready)).map_err(|_| Failure::Stopped),
+            None => Ok(()),
+        };
+        Ok(Some(LocalDriver { threads, started, interrupt: &INTERRUPTED, on_progress }.stream(job, send)?))
     }
 
     async fn run_on_cluster<J: Job>(
@@ -70,6 +89,7 @@ impl DriverArguments {
         request: J::Request,
         brief: &Brief<'_>,
         mut reporter: Reporter,
+        parts: Option<Sender<Vec<Part>>>,
     ) -> Result<Option<J::Outcome>, Trouble> {
         let mut client = self.client.connect(&self.cluster)?;
         let submission = Submission {
@@ -87,7 +107,10 @@ impl DriverArguments {
         }
         let (interrupt, mut canceller) = (watch_for_interrupts()?, client.clone());
         let cancel = async {
-            interrupt.received().await;
+            tokio::select! {
+                () = interrupt.received() => {}
+                Some(()) = relay(&mut canceller, &id, parts) => {}
+            }
             canceller.cancel(&id, false).await
         };
         let fetched = async {
@@ -105,6 +128,21 @@ impl DriverArguments {
         })??;
         remote::outcome::<J>(&fetched.outcome).map(Some)
     }
+}
+
+/// `Some` once the parts are no longer wanted. If the cluster does not give them, they come with the outcome.
+async fn relay(client: &mut Client, id: &str, parts: Option<Sender<Vec<Part>>>) -> Option<()> {
+    let (parts, mut sent) = (parts?, 0);
+    while !parts.is_closed() {
+        let ready = client.peek(id, sent).await.ok()?;
+        sent += ready.len() as u64;
+        if ready.is_empty() {
+            tokio::time::sleep(PEEK_EVERY).await;
+        } else {
+            let _ = parts.send(ready.into_iter().map(Part::from).collect()).await;
+        }
+    }
+    Some(())
 }
 
 pub fn was_interrupted() -> bool {

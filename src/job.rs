@@ -154,7 +154,7 @@ impl OneJob {
                 Report { model: &brief.model, rows: brief.rows, coverage }.deliver(self.common.json, &destination)
             }
             (FindTraces::KIND, Some(_)) => {
-                crate::scenario::deliver_traces(&outcome::<FindTraces>(&fetched.outcome)?, 2, quiet, &destination)
+                crate::scenario::deliver_traces(&outcome::<FindTraces>(&fetched.outcome)?, quiet, &destination)
             }
             (CheckModel::KIND, Some(_)) => crate::scenario::deliver_findings(
                 &outcome::<CheckModel>(&fetched.outcome)?,

@@ -23,9 +23,12 @@ pub struct SuiteOutput {
 }
 
 impl SuiteOutput {
+    pub fn named_format(&self) -> Option<Format> {
+        self.format.or_else(|| Format::from_path(self.output.as_ref()?))
+    }
+
     pub fn open(&self) -> Result<(Destination, Format), Trouble> {
-        let format = self.format.or_else(|| Format::from_path(self.output.as_ref()?)).unwrap_or_default();
-        Ok((Destination::check(self.output.as_deref())?, format))
+        Ok((Destination::check(self.output.as_deref())?, self.named_format().unwrap_or_default()))
     }
 }
 

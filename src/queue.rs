@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
 use tway_campaign::results::{Attempt, State, Tally};
 use tway_campaign::run::Feed;
@@ -27,10 +27,6 @@ pub struct Queue<'a> {
     tests: &'a Tests,
     journal: &'a Journal,
     on_row: &'a (dyn Fn(usize, &[Attempt]) + Sync),
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 async fn stopped() {
@@ -82,7 +78,7 @@ impl<'a> Queue<'a> {
             }
             let doubted = attempts.len();
             attempts.extend(relay::unpack(&result.details, self.tests, row, false)?);
-            let new = if lock(&self.recorded).contains(&row) { doubted } else { attempts.len() };
+            let new = if self.recorded.lock().contains(&row) { doubted } else { attempts.len() };
             attempts[..new].iter().try_for_each(|attempt| self.journal.append(attempt))?;
             states.get_mut(row).into_iter().for_each(|state| *state = State::of(&attempts));
         }
@@ -93,7 +89,7 @@ impl<'a> Queue<'a> {
     async fn beat(&self) -> Result<(), tway_client::Error> {
         let mut node = self.node.clone();
         loop {
-            let held = lock(&self.held).clone();
+            let held = self.held.lock().clone();
             STOP.fetch_or(node.beat(held).await?.ended, Relaxed);
             tokio::time::sleep(RunNode::BEAT_EVERY).await;
         }
@@ -109,12 +105,12 @@ impl<'a> Queue<'a> {
     }
 
     fn pull(&self, slot: usize, result: Option<RowResult>) -> Result<RunState, String> {
-        let state = self.until_stopped(lock(&self.slots[slot]).pull(slot as u32, result))?;
+        let state = self.until_stopped(self.slots[slot].lock().pull(slot as u32, result))?;
         let state = state.unwrap_or(RunState { ended: true, ..RunState::default() });
         if state.row.is_some_and(|row| row as usize >= self.tests.len()) {
             return Err("the cluster named a row that the suite does not have".into());
         }
-        let mut held = lock(&self.held);
+        let mut held = self.held.lock();
         held.remove(&(slot as u32));
         held.extend(state.row.map(|row| (slot as u32, row)));
         Ok(state)
@@ -124,7 +120,7 @@ impl<'a> Queue<'a> {
 impl Feed for Queue<'_> {
     fn next(&self, slot: usize) -> Result<Option<usize>, String> {
         loop {
-            if let Some(&row) = lock(&self.held).get(&(slot as u32)) {
+            if let Some(&row) = self.held.lock().get(&(slot as u32)) {
                 return Ok(Some(row as usize));
             }
             if self.pull(slot, None)?.ended {
@@ -145,7 +141,7 @@ impl Feed for Queue<'_> {
         };
         let details = relay::pack(attempts, MAX_DETAILS).into();
         let result = RowResult { row: row as u32, verdict: verdict.into(), details, ..RowResult::default() };
-        if self.pull(slot, Some(result))?.accepted && lock(&self.recorded).insert(row) {
+        if self.pull(slot, Some(result))?.accepted && self.recorded.lock().insert(row) {
             attempts.iter().try_for_each(|attempt| self.journal.append(attempt))?;
         }
         Ok(())

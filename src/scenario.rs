@@ -1,11 +1,14 @@
 //! `tway scenario`
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use tway_jobs::Job;
-use tway_model::{Model, Source};
-use tway_scenario::{CheckModel, Criterion, DEFAULT_LIMIT, File, FindTraces, Findings, Options, Request, Traces};
+use tokio::sync::mpsc;
+use tway_model::Source;
+use tway_scenario::{
+    CheckModel, Criterion, DEFAULT_LIMIT, File, FindTraces, Findings, Options, Request, TraceWriter, Traces,
+};
 
 use crate::arguments::one_of;
 use crate::brief::Brief;
@@ -119,16 +122,13 @@ impl Scenario {
     pub fn run(self) -> Result<Answer, Trouble> {
         let (text, output) = match self.action {
             Action::Check { search, json } => {
-                let done = search.run::<CheckModel>(Options::default())?;
-                return done.map_or(Ok(Answer::Yes), |(findings, to)| deliver_findings(&findings, json, &to));
+                let (request, to) = search.prepare(Options::default())?;
+                let findings = search.driver.run::<CheckModel>(request.clone(), &Brief::named(request.name()))?;
+                return findings.map_or(Ok(Answer::Yes), |findings| deliver_findings(&findings, json, &to));
             }
-            Action::Generate { search, traces } => {
-                let (done, driver) = (search.run::<FindTraces>(traces.options()?)?, &search.driver);
-                let deliver = |(traces, to)| deliver_traces(&traces, driver.threads.count(), driver.quiet, &to);
-                return done.map_or(Ok(Answer::Yes), deliver);
-            }
+            Action::Generate { search, traces } => return search.generate(traces.options()?),
             Action::Draw { traces, trace, output } => (tway_scenario::draw(&Source::read(&traces)?, trace)?, output),
-            Action::Convert { model, output } => (File::model(Source::read(&model)?)?.text, output),
+            Action::Convert { model, output } => (File::read_model(&model)?.text, output),
         };
         Destination::check(output.output.as_deref())?.write(|out| out.write_all(text.as_bytes())).map(|()| Answer::Yes)
     }
@@ -144,14 +144,39 @@ impl TraceArguments {
 }
 
 impl SearchArguments {
-    /// `None` if the job was left to a cluster.
-    fn run<J: Job<Request = Request>>(&self, options: Options) -> Result<Option<(J::Outcome, Destination)>, Trouble> {
-        let (model, destination) =
-            (File::model(Source::read(&self.model)?)?, Destination::check(self.output.as_deref())?);
-        let (name, no_parameters) = (model.name.clone(), Model::default());
+    fn prepare(&self, options: Options) -> Result<(Request, Destination), Trouble> {
+        let (model, destination) = (File::read_model(&self.model)?, Destination::check(self.output.as_deref())?);
         let request = Request::new(model, Options { depth: self.depth, limit: self.limit, ..options });
-        let outcome = self.driver.run::<J>(request, &Brief::new(&name, &no_parameters, 0))?;
-        Ok(outcome.map(|outcome| (outcome, destination)))
+        Ok((request, destination.sparing(&self.model)?))
+    }
+
+    /// Writes the traces that are ready while another thread drives the search.
+    fn generate(&self, options: Options) -> Result<Answer, Trouble> {
+        let (request, destination) = self.prepare(options)?;
+        let (mut writer, brief) = (TraceWriter::new(&request)?, Brief::named(request.name()));
+        let (sender, ready) = mpsc::channel(2);
+        let mut ended = Ok(None);
+        let written = std::thread::scope(|scope| {
+            let search = scope.spawn(|| self.driver.stream::<FindTraces>(request.clone(), &brief, Some(sender)));
+            // Under `--detach` the driver needs standard output, and sends nothing.
+            let mut ready = ready;
+            let mut next = ready.blocking_recv();
+            destination.write(|out| {
+                while let Some(chunks) = next {
+                    writer.write(&chunks, out)?;
+                    next = ready.blocking_recv();
+                }
+                ended = search.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                match &ended {
+                    Ok(traces) => traces.iter().try_for_each(|traces| writer.finish(traces, out)),
+                    // This leaves an earlier file as it is.
+                    Err(_) => Err(io::ErrorKind::Other.into()),
+                }
+            })
+        });
+        let traces = ended?;
+        written?;
+        traces.map_or(Ok(Answer::Yes), |traces| sum_up(&traces, self.driver.quiet))
     }
 }
 
@@ -160,9 +185,13 @@ pub fn deliver_findings(findings: &Findings, json: bool, destination: &Destinati
     Ok(if findings.findings.is_empty() { Answer::Yes } else { Answer::No })
 }
 
+pub fn deliver_traces(traces: &Traces, quiet: bool, destination: &Destination) -> Result<Answer, Trouble> {
+    destination.write(|out| traces.write(out))?;
+    sum_up(traces, quiet)
+}
+
 /// Having no trace is a no, since nothing would be tested.
-pub fn deliver_traces(traces: &Traces, threads: usize, quiet: bool, to: &Destination) -> Result<Answer, Trouble> {
-    to.write(|out| traces.write(threads, out))?;
+fn sum_up(traces: &Traces, quiet: bool) -> Result<Answer, Trouble> {
     if !quiet {
         tell(traces.summary()?);
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tway_model::{MAX_VALUES, Source, suite};
 
 use crate::exit::{Answer, Trouble};
 use crate::output::SuiteOutput;
@@ -24,8 +25,20 @@ pub struct Shard {
 impl Shard {
     pub fn run(self) -> Result<Answer, Trouble> {
         let (destination, format) = self.output.open()?;
-        let loaded = self.sharding.load(&self.suite)?;
+        let source = Source::read(&self.suite)?;
+        let loaded = self.sharding.load_from(&source)?;
         let (plan, shard) = self.sharding.plan(&loaded)?;
+        if let Some(traces) = suite::traces(&source)?.filter(|_| self.output.named_format().is_none()) {
+            destination
+                .write(|out| plan.rows(shard).into_iter().try_for_each(|row| writeln!(out, "{}", traces[row])))?;
+            return Ok(Answer::Yes);
+        }
+        if !loaded.tests.overflow.is_empty() {
+            let remedy = "leave out --format, and write to a .jsonl file";
+            return Err(source
+                .error(format!("that format takes at most {MAX_VALUES} different traces; {remedy}"))
+                .into());
+        }
         let rows = loaded.tests.suite.filter(|row, _| plan.shard_of[row] == shard);
         destination.write(|out| rows.write(&loaded.tests.model, format, out))?;
         Ok(Answer::Yes)

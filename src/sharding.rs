@@ -71,10 +71,13 @@ pub fn columns(model: &Model, names: &[impl AsRef<str>]) -> Result<Vec<usize>, T
 
 impl ShardArguments {
     pub fn load(&self, path: &Path) -> Result<Loaded, Trouble> {
-        let source = Source::read(path)?;
-        let tests = Tests::read(&source)?;
+        self.load_from(&Source::read(path)?)
+    }
+
+    pub fn load_from(&self, source: &Source) -> Result<Loaded, Trouble> {
+        let tests = Tests::read(source)?;
         let modelled = match self.model.as_deref().map(crate::arguments::load_with_hold).transpose()? {
-            Some(model) => Some(read_modelled(&source, &model, &tests).map(|suite| (model, suite))?),
+            Some(model) => Some(read_modelled(source, &model, &tests).map(|suite| (model, suite))?),
             None => None,
         };
         let (model, suite) = modelled.as_ref().map_or((&tests.model, &tests.suite), |(model, suite)| (model, suite));

@@ -1,10 +1,11 @@
 //! Joins the scheduler to the jobs and the workers: it holds the bytes of tasks, and carries out the actions.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tway_jobs::Failure;
 
@@ -84,7 +85,7 @@ impl OpenRound<'_> {
 
 impl Drop for OpenRound<'_> {
     fn drop(&mut self) {
-        self.hub.lock().end(self.id, Failure::Stopped);
+        self.hub.0.lock().end(self.id, Failure::Stopped);
     }
 }
 
@@ -94,12 +95,8 @@ impl Hub {
         Self(Mutex::new(State { scheduler, workers, rounds, last_id: 0, began: Instant::now(), metrics }))
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        crate::lock(&self.0)
-    }
-
     pub fn open(&self, job: &str, step: &str, tasks: Vec<Task>) -> OpenRound<'_> {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         let (id, count, (sender, reply)) = (state.next_id(), tasks.len(), oneshot::channel());
         if count == 0 {
             let _ = sender.send(Ok(Vec::new()));
@@ -113,7 +110,7 @@ impl Hub {
 
     /// `None` if there are too many workers.
     pub fn join(&self, name: String, slots: usize) -> Option<(WorkerId, mpsc::UnboundedReceiver<Order>)> {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         if state.workers.len() >= MAX_WORKERS {
             return None;
         }
@@ -124,13 +121,13 @@ impl Hub {
     }
 
     pub fn drain(&self, worker: WorkerId) {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         state.workers.entry(worker).and_modify(|(view, _)| view.draining = true);
         state.handle(Event::Draining(worker), None);
     }
 
     pub fn leave(&self, worker: WorkerId, reason: &str) {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         if state.workers.get(&worker).is_some_and(|(view, _)| !view.draining) {
             state.scheduler.held_by(worker).for_each(|task| state.note_loss(worker, task, reason));
         }
@@ -139,7 +136,7 @@ impl Hub {
     }
 
     pub fn report(&self, worker: WorkerId, task: TaskId, result: Result<Vec<u8>, Failure>) {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         if !state.scheduler.held_by(worker).any(|held| held == task) {
             return;
         }
@@ -157,7 +154,7 @@ impl Hub {
     }
 
     pub fn progress(&self, tasks: impl Iterator<Item = (TaskId, f32)>) {
-        let mut state = self.lock();
+        let mut state = self.0.lock();
         for (task, done) in tasks.filter(|(_, done)| (0.0..=1.0).contains(done)) {
             if let Some(round) = state.rounds.get_mut(&task.round)
                 && round.outputs.get(task.index).is_some_and(Vec::is_empty)
@@ -168,17 +165,17 @@ impl Hub {
     }
 
     pub fn tick(&self) {
-        self.lock().handle(Event::Tick, None);
+        self.0.lock().handle(Event::Tick, None);
     }
 
     /// The slots that a job between two rounds can expect for its next.
     pub fn fair_share(&self) -> usize {
-        let state = self.lock();
+        let state = self.0.lock();
         (state.scheduler.slots() / (state.rounds.len() + 1)).max(1)
     }
 
     pub fn round(&self, id: RoundId) -> Option<RoundView> {
-        let state = self.lock();
+        let state = self.0.lock();
         let (round, counts) = (state.rounds.get(&id)?, state.scheduler.counts(id));
         let done = counts.finished as f64 + f64::from(round.reached.values().sum::<f32>());
         let has_workers = state.workers.values().any(|(view, _)| !view.draining);
@@ -187,13 +184,13 @@ impl Hub {
 
     /// The queued and the running tasks of all jobs.
     pub fn load(&self) -> (usize, usize) {
-        let state = self.lock();
+        let state = self.0.lock();
         let counts = state.rounds.keys().map(|&round| state.scheduler.counts(round));
         counts.fold((0, 0), |(queued, running), counts| (queued + counts.queued, running + counts.running))
     }
 
     pub fn workers(&self) -> Vec<WorkerView> {
-        let state = self.lock();
+        let state = self.0.lock();
         let held = |worker| state.scheduler.held_by(worker).count();
         state.workers.iter().map(|(&id, (view, _))| WorkerView { held: held(id), ..view.clone() }).collect()
     }

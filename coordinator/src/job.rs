@@ -1,14 +1,13 @@
 //! One job as a leader knows it: what is stored, and what has happened since.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
-use tway_jobs::Status;
+use tway_jobs::{Part, Status};
 use tway_proto::{JobRecord, JobState, JobStatus, RowsAt, Step};
 
 use crate::hub::Hub;
-use crate::lock;
 use crate::scheduler::RoundId;
 use crate::store::{Error, Store};
 
@@ -33,6 +32,8 @@ pub(crate) struct Job {
 pub(crate) struct Live {
     /// As of the last finished round.
     pub status: JobStatus,
+    /// They are not stored, since the next leader comes to the same ones.
+    pub parts: Vec<Part>,
     /// The round in flight, and the share of the whole job that it does.
     pub round: Option<(RoundId, f64)>,
     /// What keeps the job from reading or writing the store.
@@ -86,7 +87,7 @@ impl Job {
         if stored.has_ended() {
             return stored;
         }
-        let live = lock(&self.live);
+        let live = self.live.lock();
         let (seconds, cancel_requested) = (self.age().as_secs_f64(), stored.cancel_requested);
         let mut status = JobStatus { seconds, cancel_requested, ..live.status.clone() };
         let mut waiting = live.blocked.as_deref();

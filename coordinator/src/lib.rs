@@ -16,8 +16,8 @@ mod stepper;
 mod store;
 mod term;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use object_store::ObjectStore;
@@ -111,7 +111,7 @@ impl Node {
     /// Returns why it no longer leads.
     async fn lead(self: &Arc<Self>, leadership: Arc<Leadership>) -> store::Error {
         let serve = async {
-            let store = Store::open(leadership.clone(), self.objects.clone()).await?;
+            let store = Store::open(leadership.clone(), self.objects.clone(), self.settings.max_in_etcd).await?;
             let term = Term::begin(self.clone(), store).await?;
             tracing::info!(epoch = leadership.epoch, "leading");
             self.role.send_modify(|role| *role = Ok(term));
@@ -132,11 +132,6 @@ impl Node {
             }
         }
     }
-}
-
-/// A panic under a lock has been reported already, and must not spread to every other job.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs what takes long enough to delay heartbeats.

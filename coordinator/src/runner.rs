@@ -5,22 +5,24 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use tokio::task::JoinHandle;
 use tway_jobs::codec::ENGINE_VERSION;
 use tway_jobs::{AnyJob, Clock, Failure};
 use tway_proto::{Backoff, JobRecord, JobState};
 
 use crate::job::{Job, is_cancelled, set_status};
+use crate::off_runtime;
 use crate::stepper::{Move, Next, Prepared, Stepper};
 use crate::store::{self, Packed};
 use crate::term::Term;
-use crate::{lock, off_runtime};
 
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 /// A large state is saved less often, so that saving takes at most one part in this many of the time.
 const SAVE_SPACING: u32 = 50;
 /// How often a job goes back to its saved state after outputs that it could not read.
 const MAX_REPLAYS: usize = 2;
+const MAX_KEPT_OUTCOME: usize = 64 << 20;
 
 pub(crate) struct Runner {
     term: Arc<Term>,
@@ -71,7 +73,8 @@ impl Runner {
             let (reported, state, next, advanced) = advanced.await?;
             stepper = advanced;
             {
-                let mut live = lock(&self.job.live);
+                let mut live = self.job.live.lock();
+                live.parts = stepper.job.parts();
                 live.note_rows(&reported, self.job.age());
                 live.status.serial_seconds += began.elapsed().as_secs_f64();
             }
@@ -98,7 +101,7 @@ impl Runner {
             match resumed.await {
                 Ok(job) => {
                     tracing::info!(job = self.job.id, "job resumed");
-                    (lock(&self.job.live).status, self.wrapping_up) = (status, record.wrapping_up);
+                    (self.job.live.lock().status, self.wrapping_up) = (status, record.wrapping_up);
                     return Ok(job);
                 }
                 Err(error) => tracing::warn!(job = self.job.id, %error, "cannot read the saved state"),
@@ -106,9 +109,13 @@ impl Runner {
         }
         tracing::info!(job = self.job.id, "job started again from its request");
         let request = self.insist(|| self.term.store.get_blob(record.request.as_ref())).await?;
-        let job = self.term.start(status.kind.clone(), request.into()).await?;
+        let job = self.term.start(status.kind.clone(), request.into()).await.map_err(|failure| {
+            Failure::Fault(format!(
+                "a new leader, perhaps of another release, refuses the job: {failure}; submit it anew"
+            ))
+        })?;
         (status.done, status.steps, status.history) = Default::default();
-        (lock(&self.job.live).status, self.wrapping_up) = (status, false);
+        (self.job.live.lock().status, self.wrapping_up) = (status, false);
         Ok(job)
     }
 
@@ -116,7 +123,7 @@ impl Runner {
         let (began, count, hub) = (Instant::now(), tasks.len(), &self.term.hub);
         let round = hub.open(&self.job.id, &step, tasks);
         {
-            let mut live = lock(&self.job.live);
+            let mut live = self.job.live.lock();
             (live.round, live.status.step) = (Some((round.id, (1.0 - live.status.done) * share)), step);
         }
         let mut record = self.job.record.subscribe();
@@ -130,14 +137,14 @@ impl Runner {
             }
             outputs = round.outputs() => outputs?,
         };
-        lock(&self.job.live).note_round(count, began.elapsed());
+        self.job.live.lock().note_round(count, began.elapsed());
         Ok(Move::Absorb(outputs, Clock { elapsed: self.job.age(), round: began.elapsed(), slots: hub.fair_share() }))
     }
 
     /// Writes in the background. `since` is when the encoding began.
     fn save(&mut self, state: Vec<u8>, since: Instant) {
         let (term, job, wrapping_up) = (self.term.clone(), self.job.clone(), self.wrapping_up);
-        let status = lock(&job.live).status.clone();
+        let status = job.live.lock().status.clone();
         self.saving = self.term.spawn(async move {
             let packed = Packed::new(state.into()).await;
             let pause = SAVE_EVERY.max(SAVE_SPACING * since.elapsed());
@@ -163,11 +170,14 @@ impl Runner {
     async fn finish(&self, result: Result<Vec<u8>, Failure>) {
         let (job, store) = (&self.job, &self.term.store);
         let outcome = async {
-            let packed = Packed::new(result?.into()).await;
+            let plain = Bytes::from(result?);
+            let packed = Packed::new(plain.clone()).await;
+            *self.term.last_outcome.lock() = (plain.len() <= MAX_KEPT_OUTCOME).then(|| (packed.digest.clone(), plain));
             self.insist(|| store.put_blob(&job.id, &packed)).await
         };
         let outcome = outcome.await;
-        let mut status = lock(&job.live).status.clone();
+        job.live.lock().parts = Vec::new();
+        let mut status = job.live.lock().status.clone();
         (status.seconds, status.step) = (job.age().as_secs_f64(), String::new());
         match &outcome {
             Ok(_) => (status.state, status.done) = (JobState::Done.into(), 1.0),
@@ -196,7 +206,7 @@ impl Runner {
         loop {
             let result = attempt().await;
             let blocked = result.as_ref().err().filter(|error| !error.is_final()).map(ToString::to_string);
-            lock(&self.job.live).blocked = blocked;
+            self.job.live.lock().blocked = blocked;
             match result {
                 Ok(value) => return Ok(value),
                 Err(store::Error::TooLarge(message)) => return Err(Failure::TooLarge(message)),

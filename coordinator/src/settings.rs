@@ -18,6 +18,8 @@ pub struct Settings {
     pub etcd: EtcdSettings,
     /// A folder or `s3://BUCKET/PREFIX` for requests, states and results, in place of etcd.
     pub blobs: Option<String>,
+    /// The most bytes of one of those in etcd, after compression.
+    pub max_in_etcd: usize,
     /// How long a leader or a worker may be silent.
     pub lease: Duration,
     /// How long a job stays after it has ended.
@@ -52,6 +54,7 @@ impl Settings {
     pub const LEASE: Duration = Duration::from_secs(5);
     pub const KEEP: Duration = Duration::from_secs(24 * 60 * 60);
     pub const MAX_PAYLOAD: usize = 1 << 30;
+    pub const MAX_IN_ETCD: usize = 64 << 20;
     pub const MAX_JOBS: usize = 1000;
     pub const ETCD_PREFIX: &str = "/tway";
     pub const ETCD_QUOTA: u64 = 2 << 30;
@@ -67,6 +70,7 @@ impl Settings {
             network_is_encrypted: false,
             etcd: EtcdSettings { endpoints, prefix, quota, authority: None, identity: None, user: None },
             blobs: None,
+            max_in_etcd: Self::MAX_IN_ETCD,
             lease: Self::LEASE,
             keep: Self::KEEP,
             max_payload: Self::MAX_PAYLOAD,

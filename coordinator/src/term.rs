@@ -1,10 +1,11 @@
 //! One coordinator's time as the leader: its jobs, from submission to expiry.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::{RwLock, watch};
 use tokio::task::JoinHandle;
 use tonic::Status;
@@ -16,7 +17,7 @@ use crate::job::{self, Job};
 use crate::queue::Runs;
 use crate::runner::Runner;
 use crate::store::{self, Packed, Store};
-use crate::{Node, lock, off_runtime};
+use crate::{Node, off_runtime};
 
 const TICK: Duration = Duration::from_millis(100);
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
@@ -28,6 +29,8 @@ pub(crate) struct Term {
     pub store: Store,
     pub hub: Hub,
     pub runs: Runs,
+    /// The digest and bytes of the last outcome, until someone fetches it. Its client is most likely about to.
+    pub last_outcome: Mutex<Option<(String, Bytes)>>,
     jobs: Mutex<BTreeMap<String, Arc<Job>>>,
     /// Submissions share it and a sweep takes it, since their blobs have no record yet.
     sweeping: RwLock<()>,
@@ -49,8 +52,10 @@ pub(crate) struct Submission {
 impl Term {
     pub async fn begin(node: Arc<Node>, store: Store) -> Result<Arc<Self>, store::Error> {
         let records = store.jobs().await?;
-        let (hub, (jobs, sweeping, submitting, ended)) = (Hub::new(node.metrics.clone()), Default::default());
-        let term = Arc::new(Self { node, store, hub, runs: Runs::new(), jobs, sweeping, submitting, ended });
+        let (hub, (last_outcome, jobs, sweeping, submitting, ended)) =
+            (Hub::new(node.metrics.clone()), Default::default());
+        let term =
+            Arc::new(Self { node, store, hub, runs: Runs::new(), last_outcome, jobs, sweeping, submitting, ended });
         records.into_iter().for_each(|record| drop(term.adopt(record, None)));
         term.spawn(term.clone().tick());
         term.spawn(term.clone().keep_house());
@@ -84,11 +89,11 @@ impl Term {
     pub fn job(&self, id: &str) -> Result<Arc<Job>, Status> {
         let keep = humantime::format_duration(self.node.settings.keep);
         let missing = || Status::not_found(format!("there is no job `{id:.64}`; jobs expire {keep} after they end"));
-        lock(&self.jobs).get(id).cloned().ok_or_else(missing)
+        self.jobs.lock().get(id).cloned().ok_or_else(missing)
     }
 
     pub fn jobs(&self) -> Vec<Arc<Job>> {
-        lock(&self.jobs).values().cloned().collect()
+        self.jobs.lock().values().cloned().collect()
     }
 
     /// Newest first.
@@ -164,7 +169,7 @@ impl Term {
     }
 
     fn check_count(&self) -> Result<(), Status> {
-        let (jobs, limit) = (lock(&self.jobs), self.node.settings.max_jobs);
+        let (jobs, limit) = (self.jobs.lock(), self.node.settings.max_jobs);
         if jobs.len() >= MAX_KEPT {
             return Err(Status::resource_exhausted(format!("the cluster keeps {MAX_KEPT} jobs; lower --keep")));
         }
@@ -178,7 +183,7 @@ impl Term {
 
     fn adopt(self: &Arc<Self>, record: JobRecord, started: Option<Box<dyn AnyJob>>) -> Arc<Job> {
         let job = Arc::new(Job::new(record));
-        lock(&self.jobs).insert(job.id.clone(), job.clone());
+        self.jobs.lock().insert(job.id.clone(), job.clone());
         if job.ended_at().is_none() {
             self.spawn(Runner::run(self.clone(), job.clone(), started));
         }
@@ -206,7 +211,7 @@ impl Term {
         let oldest = job::now() - self.node.settings.keep.as_secs_f64();
         for job in self.jobs().iter().filter(|job| job.ended_at().is_some_and(|ended| ended < oldest)) {
             self.store.delete_job(&job.id).await?;
-            lock(&self.jobs).remove(&job.id);
+            self.jobs.lock().remove(&job.id);
             tracing::info!(job = job.id, "job expired");
         }
         let named: BTreeSet<_> = self.jobs().iter().flat_map(|job| blobs_of(job)).collect();

@@ -1,5 +1,8 @@
 //! `tway scenario`
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -37,6 +40,48 @@ fn regions_are_disjoint_and_complete_on_any_number_of_threads() {
     let expected: usize = (1..=8).map(|loading| ((1 << loading) - 1) * (9 - loading)).sum();
     assert_eq!((sequences(&all.stdout).iter().unique().count(), all.stdout.lines().count()), (expected, 3 * expected));
     assert!(all.stderr.contains(&format!("{} left out by the guides", sequences(&rest.stdout).len())), "{all:?}");
+}
+
+/// It has 2^`depth` symbolic traces.
+fn coin_tosses(depth: usize) -> String {
+    format!(
+        "variables.n = {{ range = [0, 99], initial = 0 }}
+        steps = [{{ name = 'h', then.n = 'n + 1' }}, {{ name = 't', then.n = 'n + 1' }}]
+        search = {{ goal = 'n == {depth}', depth = {depth} }}"
+    )
+}
+
+#[test]
+fn traces_stream_out_in_order_and_a_late_failure_spares_the_file() {
+    let folder = Folder::new();
+    folder.write("m.toml", coin_tosses(40)).write("t.jsonl", "earlier");
+    let mut search = folder.command("scenario generate m.toml -q").stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(search.stdout.take().unwrap()).lines().step_by(3).take(5000);
+    for (number, line) in lines.enumerate() {
+        let tosses: String = line.unwrap().split(r#""name":""#).skip(1).map(|step| &step[..1]).collect();
+        assert_eq!(tosses, format!("{number:040b}").replace('0', "h").replace('1', "t"));
+    }
+    assert!(search.wait().unwrap().success());
+    folder.refused("scenario generate m.toml --limit 15000 -o t.jsonl", 3, "over the limit of 15000 states");
+    assert_eq!((folder.read("t.jsonl"), folder.file_names().len()), ("earlier".into(), 2));
+    folder.refused("scenario generate m.toml -o m.toml", 2, "would replace the input");
+}
+
+#[test]
+fn more_traces_than_a_column_has_values_are_sharded_run_and_reported() {
+    let folder = Folder::new();
+    let traces = (0..70_000).map(|n| format!(r#"{{"version":1,"guide":null,"choice":"left","steps":[{n}]}}"#));
+    let traces = traces.collect_vec();
+    let shard = folder.write("t.jsonl", traces.join("\n")).ok("shard t.jsonl --shard 10000/10000").stdout;
+    assert_eq!(shard.lines().collect_vec(), traces.iter().skip(9999).step_by(10_000).collect_vec());
+    let run = "run t.jsonl --shard 10000/10000 --results r -- test {steps} != [69999]";
+    assert_eq!(folder.run(run).code, Some(1));
+    let report: Value = folder.run("report t.jsonl r --json").stdout.parse().unwrap();
+    assert_eq!((&report["counts"]["passed"], &report["rows"][69_999]["state"]), (&json!(6), &json!("failed")));
+    // Its ID is the one that it has in a small file.
+    let id = report["rows"][69_999]["id"].as_str().unwrap();
+    folder.write("shard.jsonl", shard).ok(&format!("run shard.jsonl --row {id} -- test {{steps}} = [69999]"));
+    folder.refused("shard t.jsonl --format csv", 2, "write to a .jsonl file");
 }
 
 #[test]
@@ -168,6 +213,26 @@ fn a_use_case_map_becomes_steps() {
     for named in ["cannot convert the FailurePoint", "cannot convert the Anything `wait` (id 4)"] {
         folder.write("m.jucm", map(&nodes, &connections)).refused("scenario check m.jucm", 2, named);
     }
+}
+
+#[test]
+fn paths_that_meet_at_an_or_join_each_take_the_steps_after_it() {
+    let nodes = [("StartPoint", "a", ""), ("StartPoint", "b", ""), ("OrJoin", "", ""), ("EndPoint", "é", "")];
+    let text = map(&nodes, &[(0, 2, ""), (1, 2, ""), (2, 3, "")]);
+    let saved = format!("<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>{text}");
+    let written =
+        Folder::new().write("m.jucm", saved.chars().map(|c| c as u8).collect_vec()).ok("scenario generate m.jucm");
+    let runs = ["a b é é", "a é", "b a é é", "b é"];
+    assert_eq!(sequences(&written.stdout), runs.map(|run| format!("initialise {run}")));
+}
+
+#[test]
+fn a_stub_that_plugs_in_its_own_map_is_named() {
+    let nodes = [("StartPoint", "a", ""), ("Stub", "again", "STUB"), ("EndPoint", "z", "")];
+    let binding = "><bindings plugin='//@urndef/@specDiagrams.0'/></nodes>";
+    let text = map(&nodes, &[(0, 1, ""), (1, 2, "")]).replace("STUB/>", binding);
+    let message = "the Stub `again` (id 1): its plug-in contains the stub itself";
+    Folder::new().write("m.jucm", text).refused("scenario generate m.jucm", 2, message);
 }
 
 #[test]

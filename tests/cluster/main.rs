@@ -5,7 +5,9 @@ mod etcd_faults;
 mod leader_faults;
 mod queue;
 mod rogues;
+mod stored;
 mod support;
+mod traces;
 mod worker_faults;
 
 use libtest_mimic::{Arguments, Trial};
@@ -25,8 +27,16 @@ fn main() -> std::process::ExitCode {
     let mut arguments = Arguments::from_args();
     // The tests mostly wait for leases.
     arguments.test_threads.get_or_insert(4);
-    let tests =
-        [etcd_faults::TESTS, leader_faults::TESTS, worker_faults::TESTS, rogues::TESTS, queue::TESTS, commands::TESTS];
+    let tests = [
+        etcd_faults::TESTS,
+        leader_faults::TESTS,
+        worker_faults::TESTS,
+        rogues::TESTS,
+        stored::TESTS,
+        traces::TESTS,
+        queue::TESTS,
+        commands::TESTS,
+    ];
     let trial = |(name, test): (&str, fn())| {
         Trial::test(name.trim_start_matches("cluster::"), move || {
             test();

@@ -9,13 +9,16 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 use tway_proto::jobs_server::Jobs;
-use tway_proto::{CancelRequest, JobRef, JobState, JobStatus, ListRequest, ResultChunk, SubmitRequest, chunks};
+use tway_proto::{
+    CancelRequest, JobRef, JobState, JobStatus, ListRequest, Parts, PeekRequest, ResultChunk, SubmitRequest, chunks,
+};
 
 use crate::Node;
 use crate::term::Submission;
 
 const MAX_TRANSFERS: usize = 16;
 const MAX_WATCHERS: usize = 10_000;
+const MAX_PEEKED_BYTES: usize = 1 << 20;
 const MAX_NAME: usize = 200;
 /// A transfer that stalls for this long gives up its place.
 const STALL: Duration = Duration::from_secs(30);
@@ -127,6 +130,17 @@ impl Jobs for Service {
         self.node.term()?.cancel(id, *discard).await.map(Response::new)
     }
 
+    async fn peek(&self, request: Request<PeekRequest>) -> Reply<Parts> {
+        let PeekRequest { id, skip } = request.get_ref();
+        let job = self.node.term()?.job(id)?;
+        let live = job.live.lock();
+        let parts = live.parts.iter().skip(*skip as usize).scan(0, |bytes, part| {
+            *bytes += part.len();
+            (*bytes <= MAX_PEEKED_BYTES).then(|| part.to_string())
+        });
+        Ok(Response::new(Parts { parts: parts.collect() }))
+    }
+
     async fn fetch(&self, request: Request<JobRef>) -> Reply<Self::FetchStream> {
         let (term, place) = (self.node.term()?, take_place(&self.transfers).await?);
         let job = term.job(&request.get_ref().id)?;
@@ -136,8 +150,13 @@ impl Jobs for Service {
             return Err(Status::failed_precondition(format!("job {} has no result: its state is {state}", job.id)));
         }
         let record = job.record.borrow().clone();
-        let outcome = String::from_utf8(term.store.get_blob(record.outcome.as_ref()).await?)
-            .map_err(|_| Status::data_loss("the stored outcome is not text"))?;
+        let is_wanted = |(digest, _): &mut (String, _)| record.outcome.iter().any(|blob| blob.digest == *digest);
+        let kept = term.last_outcome.lock().take_if(is_wanted);
+        let outcome = match kept {
+            Some((_, outcome)) => outcome.into(),
+            None => term.store.get_blob(record.outcome.as_ref()).await?,
+        };
+        let outcome = String::from_utf8(outcome).map_err(|_| Status::data_loss("the stored outcome is not text"))?;
         let attachment = term.store.get_blob(record.attachment.as_ref()).await?;
         let text = chunks::of_text(outcome).map(|outcome| ResultChunk { outcome, ..Default::default() });
         let bytes =

@@ -6,14 +6,15 @@ mod tests;
 mod waiting;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tonic::Status;
 use tway_proto::{RunPlan, RunRecord};
 
 use crate::store::{self, Store};
-use crate::{Settings, job, lock};
+use crate::{Settings, job};
 use schedule::Schedule;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -48,7 +49,7 @@ impl Runs {
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Run>, Status> {
-        lock(&self.open).get(&key(id)).cloned().ok_or_else(|| Status::aborted("this leader does not have the run open"))
+        self.open.lock().get(&key(id)).cloned().ok_or_else(|| Status::aborted("this leader does not have the run open"))
     }
 
     pub async fn open(&self, mut plan: RunPlan, store: &Store, settings: &Settings) -> Result<Arc<Run>, Status> {
@@ -60,7 +61,7 @@ impl Runs {
         if let Ok(run) = self.get(&plan.run) {
             return check(&run.suite, run.with(|schedule, _| schedule.rows())).map(|()| run);
         }
-        if lock(&self.open).len() >= settings.max_jobs {
+        if self.open.lock().len() >= settings.max_jobs {
             return Err(Status::resource_exhausted(
                 "the cluster has its limit of open runs; wait, or raise --max-jobs",
             ));
@@ -83,7 +84,7 @@ impl Runs {
         let schedule = Schedule::new(&plan, stored, settings.lease);
         let (saved, schedule) = (schedule.accepted.len().into(), (schedule, Duration::ZERO).into());
         let run = Arc::new(Run { key: key.clone(), suite: plan.suite, loaded: Instant::now(), schedule, saved });
-        lock(&self.open).insert(key, run.clone());
+        self.open.lock().insert(key, run.clone());
         Ok(run)
     }
 
@@ -95,9 +96,9 @@ impl Runs {
             return Ok(());
         }
         let _loading = self.loading.lock().await;
-        lock(&self.open).retain(|_, run| run.loaded.elapsed() < lock(&run.schedule).1 + idle);
+        self.open.lock().retain(|_, run| run.loaded.elapsed() < run.schedule.lock().1 + idle);
         for (key, record) in store.runs().await? {
-            if record.opened_at < job::now() - keep.as_secs_f64() && !lock(&self.open).contains_key(&key) {
+            if record.opened_at < job::now() - keep.as_secs_f64() && !self.open.lock().contains_key(&key) {
                 store.delete_run(&key).await?;
             }
         }
@@ -108,7 +109,7 @@ impl Runs {
 impl Run {
     /// `step` also gets the time.
     pub fn with<T>(&self, step: impl FnOnce(&mut Schedule, Duration) -> T) -> T {
-        let ((schedule, ticked), now) = (&mut *lock(&self.schedule), self.loaded.elapsed());
+        let ((schedule, ticked), now) = (&mut *self.schedule.lock(), self.loaded.elapsed());
         let answer = step(schedule, now);
         if now > *ticked + TICK {
             *ticked = now;
@@ -119,11 +120,11 @@ impl Run {
 
     /// Returns once etcd has every result that is accepted by now. A write that fails is repeated by the next caller.
     pub async fn save(&self, store: &Store) -> Result<(), store::Error> {
-        let goal = lock(&self.schedule).0.accepted.len();
+        let goal = self.schedule.lock().0.accepted.len();
         let mut saved = self.saved.lock().await;
         while *saved < goal {
             let batch: Vec<_> = {
-                let Schedule { accepted, results, .. } = &lock(&self.schedule).0;
+                let Schedule { accepted, results, .. } = &self.schedule.lock().0;
                 accepted[*saved..].iter().take(store::RESULTS_IN_A_WRITE).map(|row| results[row].clone()).collect()
             };
             store.put_results(&self.key, &batch).await?;

@@ -7,23 +7,25 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use bytesize::ByteSize;
 use etcd_client::{DeleteOptions, GetOptions, TxnOp};
 use futures_util::TryStreamExt;
+use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output, create_comp_flags_from_zip_params};
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
+use rayon::prelude::*;
 use tway_proto::{Blob, digest};
 
 use super::{Error, Store};
 use crate::off_runtime;
 
-/// The largest compressed blob that goes into etcd.
-const MAX_IN_ETCD: usize = 64 << 20;
 /// A third of etcd's limit on a request.
 const CHUNK: usize = 512 << 10;
 /// Larger objects are uploaded in parts of this size.
 const PART: usize = 8 << 20;
+const STRETCH: usize = 512 << 10;
 
 impl From<object_store::Error> for Error {
     fn from(error: object_store::Error) -> Self {
@@ -64,11 +66,27 @@ pub(crate) struct Packed {
 impl Packed {
     pub async fn new(plain: Bytes) -> Self {
         off_runtime(move || {
-            let bytes = miniz_oxide::deflate::compress_to_vec(&plain, 1).into();
-            Self { digest: digest(&plain), size: plain.len() as u64, bytes }
+            let (digest, bytes) = rayon::join(|| digest(&plain), || deflate(&plain).into());
+            Self { digest, size: plain.len() as u64, bytes }
         })
         .await
     }
+}
+
+/// Stretches are compressed side by side. Each ends on a byte, so that together they are one stream.
+fn deflate(plain: &[u8]) -> Vec<u8> {
+    let compress = |stretch, flush| {
+        let (mut compressor, mut packed) =
+            (CompressorOxide::new(create_comp_flags_from_zip_params(1, 0, 0)), Vec::new());
+        compress_to_output(&mut compressor, stretch, flush, |bytes| {
+            packed.extend_from_slice(bytes);
+            true
+        });
+        packed
+    };
+    let (leading, last) = plain.split_at(plain.len().saturating_sub(STRETCH));
+    let leading = leading.par_chunks(STRETCH).map(|stretch| compress(stretch, TDEFLFlush::Sync));
+    leading.chain(rayon::iter::once(last).map(|last| compress(last, TDEFLFlush::Finish))).collect::<Vec<_>>().concat()
 }
 
 impl Store {
@@ -88,11 +106,10 @@ impl Store {
                 }
                 upload.finish().await?;
             }
-            None if bytes.len() > MAX_IN_ETCD => {
-                let (size, limit) = (bytes.len() >> 20, MAX_IN_ETCD >> 20);
+            None if bytes.len() > self.max_in_etcd => {
+                let [size, limit] = [bytes.len(), self.max_in_etcd].map(|bytes| ByteSize(bytes as u64));
                 return Err(Error::TooLarge(format!(
-                    "{size} MiB after compression is more than the {limit} MiB that go into etcd; give the \
-                     coordinators --blobs"
+                    "{size} after compression is more than the {limit} that go into etcd; give the coordinators --blobs"
                 )));
             }
             None => {

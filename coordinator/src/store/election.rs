@@ -3,13 +3,13 @@
 //! A standby polls that key. So it holds no lease that could expire while it waits, and no watch that a compaction
 //! could end.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use etcd_client::{Compare, CompareOp, PutOptions, Txn, TxnOp};
+use parking_lot::Mutex;
 
 use super::{Error, Etcd};
-use crate::lock;
 
 const RETRY: Duration = Duration::from_millis(100);
 
@@ -81,7 +81,7 @@ impl Candidate {
 
 impl Leadership {
     fn time_left(&self) -> Duration {
-        lock(&self.valid_until).saturating_duration_since(Instant::now())
+        self.valid_until.lock().saturating_duration_since(Instant::now())
     }
 
     pub fn holds(&self) -> bool {
@@ -101,7 +101,7 @@ impl Leadership {
             let asked = Instant::now();
             trouble = self.etcd.call_within(self.time_left().min(self.lease / 3), renew).await.err();
             if trouble.is_none() && self.holds() {
-                *lock(&self.valid_until) = asked + self.lease;
+                *self.valid_until.lock() = asked + self.lease;
             }
         }
     }
@@ -113,7 +113,7 @@ impl Leadership {
         if self.etcd.call(|mut etcd| async move { etcd.txn(fenced).await }).await?.succeeded() {
             return Ok(());
         }
-        *lock(&self.valid_until) = Instant::now();
+        *self.valid_until.lock() = Instant::now();
         Err(Error::Deposed)
     }
 }

@@ -1,14 +1,14 @@
 //! The connection to etcd, one member at a time, and the care of its space.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use etcd_client::{AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, ConnectOptions, TlsOptions};
+use parking_lot::Mutex;
 use tonic::Code;
 use tonic::transport::{Certificate, Identity};
 
 use super::Error;
-use crate::{EtcdSettings, lock};
+use crate::EtcdSettings;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 const MAINTENANCE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -78,20 +78,20 @@ impl Etcd {
     where
         F: Future<Output = Result<T, etcd_client::Error>>,
     {
-        let (member, known) = lock(&self.current).clone();
+        let (member, known) = self.current.lock().clone();
         let attempt = async {
             let client = match known {
                 Some(client) => client,
                 None => {
                     let client = self.connect(member).await?;
-                    *lock(&self.current) = (member, Some(client.clone()));
+                    *self.current.lock() = (member, Some(client.clone()));
                     client
                 }
             };
             Ok(request(client).await?)
         };
         let result = tokio::time::timeout(limit, attempt).await.unwrap_or_else(|_| Err(no_answer()));
-        let mut current = lock(&self.current);
+        let mut current = self.current.lock();
         if matches!(result, Err(Error::Etcd(_))) && current.0 == member {
             *current = ((member + 1) % self.endpoints.len(), None);
         }

@@ -57,11 +57,17 @@ pub(crate) struct Store {
     pub leadership: Arc<Leadership>,
     /// Where new blobs go, if not into etcd.
     objects: Option<Arc<dyn ObjectStore>>,
+    /// The largest compressed blob that goes into etcd.
+    max_in_etcd: usize,
 }
 
 impl Store {
-    pub async fn open(leadership: Arc<Leadership>, objects: Option<Arc<dyn ObjectStore>>) -> Result<Self, Error> {
-        let store = Self { leadership, objects: None };
+    pub async fn open(
+        leadership: Arc<Leadership>,
+        objects: Option<Arc<dyn ObjectStore>>,
+        max_in_etcd: usize,
+    ) -> Result<Self, Error> {
+        let store = Self { leadership, objects: None, max_in_etcd };
         let cluster = match store.get("cluster").await? {
             Some(bytes) => decode(&bytes)?,
             None => {

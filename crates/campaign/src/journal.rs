@@ -3,10 +3,10 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::JoinHandle;
 
+use parking_lot::Mutex;
 use tway_model::{Error, Source};
 
 use crate::Id;
@@ -83,7 +83,7 @@ impl Journal {
     }
 
     pub fn append(&self, attempt: &Attempt) -> Result<(), String> {
-        let written = crate::lock(&self.file).write_all(results::line(attempt).as_bytes());
+        let written = self.file.lock().write_all(results::line(attempt).as_bytes());
         let _ = self.flush.try_send(());
         written.map_err(|error| format!("cannot write {}: {error}", self.path.display()))
     }

@@ -25,8 +25,3 @@ pub use plan::Plan;
 pub use position::Position;
 pub use suspects::{Combination, Suspect, Suspects};
 pub use test_list::{Tests, label, printable};
-
-/// A panic under a lock ends the program anyway.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::value::RawValue;
+use tway_model::suite::Overflow;
 use tway_model::{Error, Model, Source, Suite};
 
 use crate::Id;
@@ -11,16 +12,21 @@ pub struct Tests {
     /// Only its names and the texts of its values count.
     pub model: Model,
     pub suite: Suite,
+    pub overflow: Overflow,
     pub ids: Vec<Id>,
 }
 
 impl Tests {
     pub fn read(source: &Source) -> Result<Self, Error> {
-        Suite::read_plain(source).map(|(model, suite)| Self::new(model, suite))
+        Suite::read_tests(source).map(|(model, suite, overflow)| Self::identify(model, suite, overflow))
+    }
+
+    pub fn new(model: Model, suite: Suite) -> Self {
+        Self::identify(model, suite, Overflow::new())
     }
 
     /// An ID comes from a row's names and values, in any order. A repeated row also has the number of its repetition.
-    pub fn new(model: Model, suite: Suite) -> Self {
+    fn identify(model: Model, suite: Suite, overflow: Overflow) -> Self {
         let digests: Vec<Vec<_>> = (model.parameters.iter())
             .map(|parameter| {
                 let digest = |text: &String| (!text.is_empty()).then(|| Id::of([&parameter.name, text]));
@@ -28,15 +34,18 @@ impl Tests {
             })
             .collect();
         let mut seen = HashMap::new();
-        let ids = suite.rows().map(|row| {
-            let id =
-                Id::of_set(row.iter().zip(&digests).filter_map(|(&cell, digests)| *digests.get(usize::from(cell))?));
+        let ids = suite.rows().enumerate().map(|(row, cells)| {
+            let digest = |(column, &cell): (usize, _)| match digests[column].get(usize::from(cell)) {
+                Some(&digest) => digest,
+                None => overflow.get(&(row, column)).map(|text| Id::of([&model.parameters[column].name, text])),
+            };
+            let id = Id::of_set(cells.iter().enumerate().filter_map(digest));
             match *seen.entry(id).and_modify(|repetition| *repetition += 1).or_insert(0) {
                 0 => id,
                 repetition => Id::of([id.0, repetition].map(u64::to_be_bytes)),
             }
         });
-        Self { ids: ids.collect(), model, suite }
+        Self { ids: ids.collect(), model, suite, overflow }
     }
 
     pub fn len(&self) -> usize {
@@ -57,7 +66,9 @@ impl Tests {
 
     /// Names with their values.
     pub fn values(&self, row: usize) -> impl Iterator<Item = (&str, &str)> + Clone {
-        self.model.parameters.iter().map(|parameter| &*parameter.name).zip(self.model.texts(self.suite.row(row)))
+        let texts = self.model.texts(self.suite.row(row)).enumerate();
+        let texts = texts.map(move |(column, text)| self.overflow.get(&(row, column)).map_or(text, String::as_str));
+        self.model.parameters.iter().map(|parameter| &*parameter.name).zip(texts)
     }
 
     pub fn values_as_json(&self, row: usize) -> Box<RawValue> {

@@ -10,7 +10,9 @@ pub use rows::RunNode;
 use tokio_stream::StreamExt;
 use tonic::{Code, Status};
 use tway_proto::jobs_client::JobsClient;
-use tway_proto::{Backoff, CancelRequest, Connection, JobRef, Link, ListRequest, SubmitRequest, chunks, describe};
+use tway_proto::{
+    Backoff, CancelRequest, Connection, JobRef, Link, ListRequest, PeekRequest, SubmitRequest, chunks, describe,
+};
 pub use tway_proto::{JobState, JobStatus};
 
 #[derive(Debug, thiserror::Error)]
@@ -124,6 +126,11 @@ impl Client {
                 Err(status) => self.recover(&status, &mut outage).await?,
             }
         }
+    }
+
+    /// The next leading parts of a running job's outcome, if any are ready.
+    pub async fn peek(&mut self, id: &str, skip: u64) -> Result<Vec<String>, Error> {
+        self.call(async |jobs| Ok(jobs.peek(PeekRequest { id: id.into(), skip }).await?.into_inner().parts)).await
     }
 
     pub async fn fetch(&mut self, id: &str) -> Result<Fetched, Error> {

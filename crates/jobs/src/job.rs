@@ -1,6 +1,7 @@
 //! Jobs: state machines that advance one round of tasks at a time.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,12 @@ pub trait Job: Payload {
     /// The result, once there are no more rounds.
     fn outcome(&self) -> Result<Self::Outcome, Failure>;
 
+    /// The leading parts of a long outcome that can no longer change, for a caller that uses them while the job runs.
+    /// A driver may take them away, and the outcome then has only the later ones.
+    fn parts(&mut self) -> Option<&mut Vec<Part>> {
+        None
+    }
+
     /// An estimate of the most memory that the job needs in one process, in bytes.
     fn memory(&self) -> u64 {
         0
@@ -44,6 +51,9 @@ pub trait Job: Payload {
         Status::default()
     }
 }
+
+/// A piece of an outcome, which means something only to its kind of job.
+pub type Part = Arc<str>;
 
 /// Tasks that may run in any order and at the same time.
 #[derive(Clone)]

@@ -10,7 +10,7 @@ mod local;
 mod registry;
 mod work;
 
-pub use job::{Clock, Failure, Job, Outputs, Round, Status};
+pub use job::{Clock, Failure, Job, Outputs, Part, Round, Status};
 pub use local::{LocalDriver, Progress, run_inline};
 pub use registry::{AnyJob, Registry};
 pub use work::{AnyWork, Batch, Control, Work};

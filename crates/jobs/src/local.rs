@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::{AnyWork, Clock, Control, Failure, Job, Outputs, Round, Status};
+use crate::{AnyWork, Clock, Control, Failure, Job, Outputs, Part, Round, Status};
 
 /// How often the driver looks at the interrupt flag and the deadline, and reports progress.
 const TICK: Duration = Duration::from_millis(10);
@@ -30,7 +30,16 @@ pub struct LocalDriver<'a> {
 }
 
 impl LocalDriver<'_> {
-    pub fn run<J: Job>(self, mut job: J) -> Result<J::Outcome, Failure> {
+    pub fn run<J: Job>(self, job: J) -> Result<J::Outcome, Failure> {
+        self.stream(job, |_| Ok(()))
+    }
+
+    /// Offers the job's [`Job::parts`] after each round. The job ends if that fails.
+    pub fn stream<J: Job>(
+        self,
+        mut job: J,
+        mut on_parts: impl FnMut(&mut Vec<Part>) -> Result<(), Failure>,
+    ) -> Result<J::Outcome, Failure> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
             .build()
@@ -53,6 +62,7 @@ impl LocalDriver<'_> {
                 outputs => {
                     let clock = Clock { elapsed: self.started.elapsed(), round: began.elapsed(), slots: self.threads };
                     job.absorb(&mut outputs?, &clock)?;
+                    job.parts().map_or(Ok(()), &mut on_parts)?;
                     done += span;
                 }
             }

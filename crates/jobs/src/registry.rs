@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{AnyWork, Clock, Failure, Job, Outputs, Round, Status, Work, codec};
+use crate::{AnyWork, Clock, Failure, Job, Outputs, Part, Round, Status, Work, codec};
 
 /// A [`Job`] as a remote driver sees it. Requests and outcomes are JSON, which outlives an engine version.
 pub trait AnyJob: Send {
@@ -11,6 +11,7 @@ pub trait AnyJob: Send {
     fn absorb(&mut self, outputs: &mut Outputs, clock: &Clock) -> Result<(), Failure>;
     fn wrap_up(&mut self) -> Result<(), Failure>;
     fn outcome(&self) -> Result<Vec<u8>, Failure>;
+    fn parts(&mut self) -> Vec<Part>;
     fn status(&self) -> Status;
     /// The bytes that [`Registry::resume`] turns back into this job.
     fn save(&self) -> Vec<u8>;
@@ -34,6 +35,10 @@ impl<J: Job> AnyJob for Erased<J> {
 
     fn outcome(&self) -> Result<Vec<u8>, Failure> {
         serde_json::to_vec(&self.0.outcome()?).map_err(|error| Failure::Fault(error.to_string()))
+    }
+
+    fn parts(&mut self) -> Vec<Part> {
+        self.0.parts().cloned().unwrap_or_default()
     }
 
     fn status(&self) -> Status {

@@ -78,7 +78,7 @@ impl LineIndex {
 }
 
 fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    (0..bytes.len()).filter(|&at| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')))
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
 }
 
 fn line_at(bytes: &[u8], offset: usize) -> usize {

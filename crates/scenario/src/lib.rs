@@ -17,6 +17,7 @@
 mod arithmetic;
 mod bounds;
 mod check;
+mod chunk;
 mod concrete;
 mod cover;
 mod findings;
@@ -34,6 +35,7 @@ mod tests;
 mod traces;
 mod translate;
 mod ucm;
+mod write;
 
 use tway_jobs::Registry;
 
@@ -44,6 +46,7 @@ pub use generate::FindTraces;
 pub use mermaid::draw;
 pub use request::{Criterion, DEFAULT_LIMIT, File, Options, Request};
 pub use traces::Traces;
+pub use write::TraceWriter;
 
 /// Adds the jobs and tasks of behaviour models to those that a driver knows.
 pub fn register(registry: Registry) -> Registry {

@@ -106,7 +106,7 @@ impl Rules {
         }
     }
 
-    fn lower(&self, signal: &Signal, codes: &[i64]) -> Result<Json, Failure> {
+    fn lower(&self, signal: &Signal, codes: &[i64], checked: bool) -> Result<Json, Failure> {
         let rule = &self.rules[&signal.name];
         let refused = |fault| Failure::Invalid(format!("{}: for {}, {fault}", rule.place, quoted(&signal.name)));
         let fields = signal.fields.iter().zip(codes).map(|((field, _), &code)| (&*field.name, field.domain.json(code)));
@@ -116,7 +116,8 @@ impl Rules {
             values.extend(split.parts.iter().map(|part| &*part.name).zip(parts));
         }
         let message = rule.message.fill(&values);
-        if let Some(error) = rule.schema.and_then(|schema| self.schemas.validate(&message, schema).err()) {
+        let schema = rule.schema.filter(|_| checked);
+        if let Some(error) = schema.and_then(|schema| self.schemas.validate(&message, schema).err()) {
             let causes = error.causes.iter().join("\n");
             return Err(refused(format!("the message {message} does not fit the schema:\n{causes}")));
         }
@@ -245,12 +246,18 @@ type SignalNumber = (usize, usize);
 /// Remembers messages, since traces repeat most of them.
 pub struct Messages<'a> {
     rules: &'a Rules,
+    checked: bool,
     known: FxHashMap<(SignalNumber, SmallVec<[i64; 4]>), String>,
 }
 
 impl<'a> Messages<'a> {
-    pub fn new(rules: &'a Rules) -> Self {
-        Self { rules, known: FxHashMap::default() }
+    pub fn checked(rules: &'a Rules) -> Self {
+        Self { rules, checked: true, known: FxHashMap::default() }
+    }
+
+    /// For messages that are known to fit the schema.
+    pub fn unchecked(rules: &'a Rules) -> Self {
+        Self { checked: false, ..Self::checked(rules) }
     }
 
     pub fn lower(&mut self, number: SignalNumber, signal: &Signal, fields: &[i64]) -> Result<&str, Failure> {
@@ -260,7 +267,7 @@ impl<'a> Messages<'a> {
         }
         Ok(match self.known.entry((number, fields.into())) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(self.rules.lower(signal, fields)?.to_string()),
+            Entry::Vacant(entry) => entry.insert(self.rules.lower(signal, fields, self.checked)?.to_string()),
         })
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 use tway_model::{Error, Source};
 
-use crate::traces::VERSION;
+use crate::write::LINE_VERSION;
 
 #[derive(Deserialize)]
 struct Trace {
@@ -60,7 +60,7 @@ pub fn draw(source: &Source, number: usize) -> Result<String, Error> {
     let trace: Trace = serde_json::from_str(text).map_err(|error| {
         source.error_on(line, format!("not a trace: {error}; name a file from `tway scenario generate`"))
     })?;
-    if trace.version > Some(VERSION) {
+    if trace.version > Some(LINE_VERSION) {
         return Err(source.error_on(line, "a later release wrote this trace; upgrade tway to read it"));
     }
     let mut agents = trace.steps.iter().flat_map(|step| &step.signals).flat_map(Signal::agents).unique().collect_vec();

@@ -1,6 +1,7 @@
 //! What a caller asks of either job. It holds the files as text, so it means the same to every release.
 
-use std::sync::OnceLock;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,8 @@ impl From<Source> for File {
 
 impl File {
     /// A model in the native format, or a Use Case Map converted to that.
-    pub fn model(source: Source) -> Result<Self, Error> {
+    pub fn read_model(path: &Path) -> Result<Self, Error> {
+        let source = Source::read(path).or_else(|error| crate::ucm::read_latin1(path).ok_or(error))?;
         if !source.text.trim_start().starts_with('<') {
             return Ok(source.into());
         }
@@ -88,13 +90,13 @@ impl Default for Options {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
     model: File,
     #[serde(default)]
     options: Options,
     #[serde(skip)]
-    loaded: OnceLock<Result<Loaded, Failure>>,
+    loaded: Arc<OnceLock<Result<Loaded, Failure>>>,
 }
 
 /// A request with its files read.
@@ -112,12 +114,20 @@ pub(crate) fn invalid(error: Error) -> Failure {
 }
 
 pub(crate) fn over_limit(limit: u64) -> Failure {
-    Failure::TooLarge(format!("the search is over the limit of {limit} states; use a guide or a smaller depth"))
+    Failure::TooLarge(format!(
+        "the search is over the limit of {limit} states; use a guide or a smaller depth, `--cover` for a few traces, \
+         or a higher `--limit`"
+    ))
 }
 
 impl Request {
     pub fn new(model: File, options: Options) -> Self {
-        Self { model, options, loaded: OnceLock::new() }
+        Self { model, options, loaded: Arc::default() }
+    }
+
+    /// Of the model.
+    pub fn name(&self) -> &str {
+        &self.model.name
     }
 
     pub(crate) fn loaded(&self) -> Result<&Loaded, Failure> {

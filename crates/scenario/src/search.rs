@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tway_jobs::{Control, Failure, Work};
@@ -114,7 +115,7 @@ fn search(
             continue;
         }
         control.check()?;
-        recorder.harvest.tally.states += 1;
+        recorder.tally.states += 1;
         let near = Some(frame.path.attempt(step)?).filter(|path| distances.allow(path, passed[0], left));
         let Some(path) = near.map(|path| path.settled(control)).transpose()?.flatten() else { continue };
         let [ended, going] = path.part_at_goal(control)?;

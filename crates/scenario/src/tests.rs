@@ -138,7 +138,7 @@ fn choose(mut solutions: Vec<Vec<i64>>, choice: &str) -> Vec<i64> {
 fn written(text: &str, options: Options) -> Vec<(Vec<usize>, String, Vec<i64>)> {
     let traces = run_inline(FindTraces::start(request(text, options)).unwrap(), &Control::detached());
     let (traces, mut out) = (traces.unwrap_or_else(|failure| panic!("{failure}\n{text}")), Vec::new());
-    traces.write(1, &mut out).unwrap();
+    traces.write(&mut out).unwrap();
     let lines = serde_json::Deserializer::from_slice(&out).into_iter::<Json>().map(|line| {
         let line = line.unwrap();
         let steps = line["steps"].as_array().unwrap();
@@ -269,4 +269,21 @@ fn combined_choices_cover_every_pair() {
         let pairs: BTreeSet<_> = rows.iter().map(|row| (row.2[a], row.2[b])).collect();
         assert_eq!(pairs, [0, 5, 10].into_iter().cartesian_product([0, 5, 10]).collect());
     }
+}
+
+#[test]
+fn an_outcome_of_version_1_gives_the_same_traces() {
+    let text = r#"variables.n = { range = [0, 9], initial = 0 }
+        steps = [{ name = "add", inputs.k.range = [1, 3], then.n = "n + k" }]
+        search = { goal = "n == 4", depth = 2 }"#;
+    let now = run_inline(FindTraces::start(request(text, Options::default())).unwrap(), &Control::detached()).unwrap();
+    let stored = serde_json::json!({
+        "version": 1, "request": {"model": {"name": "add.toml", "text": text}}, "tally": now.tally,
+        "chunks": ["eJxjYGFgYGNgYmNiYWFhYwIAAQIAKQ=="],
+    });
+    let [expected, written] = [now, serde_json::from_value(stored).unwrap()].map(|traces| {
+        let mut out = Vec::new();
+        traces.write(&mut out).map(|()| String::from_utf8(out).unwrap()).unwrap()
+    });
+    assert_eq!((written.lines().count(), written), (3, expected));
 }

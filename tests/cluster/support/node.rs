@@ -18,13 +18,15 @@ struct Role {
     etcd: Vec<String>,
     quota: Option<u64>,
     max_payload: Option<usize>,
+    max_in_etcd: Option<usize>,
+    blobs: Option<String>,
     lease: Option<u64>,
     coordinators: Vec<String>,
     threads: usize,
 }
 
 pub fn registry() -> Registry {
-    Registry::default().with_job::<Script>().with_work::<Ballast>()
+    tway_engine::register(Registry::default()).with_job::<Script>().with_work::<Ballast>()
 }
 
 pub fn command(role: serde_json::Value) -> Command {
@@ -51,6 +53,8 @@ pub fn serve_if_asked() {
         settings.lease = Duration::from_secs(role.lease.unwrap_or(3));
         settings.etcd.quota = role.quota.unwrap_or(settings.etcd.quota);
         settings.max_payload = role.max_payload.unwrap_or(settings.max_payload);
+        settings.max_in_etcd = role.max_in_etcd.unwrap_or(settings.max_in_etcd);
+        settings.blobs = role.blobs;
         super::RUNTIME.block_on(tway_coordinator::run(settings, registry(), shutdown)).unwrap();
     }
     std::process::exit(0);

@@ -1,11 +1,12 @@
 //! The rows of one shard, as a runner's feed.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
 
 use super::Feed;
 use crate::results::{Attempt, State, Tally};
-use crate::{Journal, Tests, lock};
+use crate::{Journal, Tests};
 
 pub struct Shard<'a> {
     rows: Vec<usize>,
@@ -39,24 +40,24 @@ impl<'a> Shard<'a> {
 
     /// The rows that will not be run, since they have a result.
     pub fn settled(&self) -> usize {
-        self.rows.len() - lock(&self.waiting).len()
+        self.rows.len() - self.waiting.lock().len()
     }
 
     pub fn tally(&self) -> Tally {
-        let states = lock(&self.states);
+        let states = self.states.lock();
         self.rows.iter().map(|&row| states[row]).collect()
     }
 }
 
 impl Feed for Shard<'_> {
     fn next(&self, _: usize) -> Result<Option<usize>, String> {
-        Ok(lock(&self.waiting).next())
+        Ok(self.waiting.lock().next())
     }
 
     fn record(&self, _: usize, row: usize, attempts: &[Attempt], is_last: bool) -> Result<(), String> {
         let Some(attempt) = attempts.last() else { return Ok(()) };
         self.journal.append(attempt)?;
-        let mut states = lock(&self.states);
+        let mut states = self.states.lock();
         states[row] = states[row].with(attempt.outcome);
         if is_last {
             (self.on_row)(row, attempts);

@@ -6,14 +6,15 @@ mod template;
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use parking_lot::Mutex;
 use tway_model::Model;
 
+use crate::Tests;
 use crate::results::{Attempt, Outcome};
-use crate::{Tests, lock};
 pub use local::Shard;
 use process::End;
 pub use process::Limits;
@@ -117,8 +118,8 @@ impl<'a> Runner<'a> {
     fn prepare(&self, texts: &[&str], seconds: &mut Option<f64>) -> Result<Option<Ran>, String> {
         let Some((template, columns)) = &self.setup else { return Ok(None) };
         let setting = columns.iter().map(|&column| texts[column].to_owned()).collect();
-        let slot = lock(&self.prepared).entry(setting).or_default().clone();
-        let mut slot = lock(&slot);
+        let slot = self.prepared.lock().entry(setting).or_default().clone();
+        let mut slot = slot.lock();
         if slot.is_none() && !self.stop.load(Relaxed) {
             *slot = self.start(template, texts, &[], true)?;
             *seconds = slot.as_ref().map(|ran| ran.seconds);

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use parking_lot::Mutex;
 
 /// How often the stop signal is looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -80,7 +80,7 @@ pub(super) fn run(
     thread::spawn(move || {
         let mut buffer = [0; 1 << 16];
         while let Ok(count @ 1..) = reader.read(&mut buffer) {
-            lock(&filled).push(&buffer[..count], limits.output);
+            filled.lock().push(&buffer[..count], limits.output);
         }
         drop(reading);
     });
@@ -102,7 +102,7 @@ pub(super) fn run(
         end_group(group, true);
     }
     let _ = drained.recv_timeout(DRAIN);
-    let output = std::mem::take(&mut *lock(&excerpt)).into_text();
+    let output = std::mem::take(&mut *excerpt.lock()).into_text();
     Ok(Finished { end, seconds: took.as_secs_f64(), output })
 }
 

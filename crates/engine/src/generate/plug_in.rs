@@ -117,16 +117,17 @@ impl Work for Plug {
 
     fn run(&self, meta: Suite, _: &Control) -> Result<Suite, Failure> {
         let seeds = self.classes.iter().map(|&(seed, _)| &self.arrays[seed]);
-        let mut suite = Suite::new(seeds.clone().map(Suite::columns).sum());
-        for row in meta.rows() {
-            suite.push(seeds.clone().zip(row).flat_map(|(seed, &value)| seed.row(value.into())).copied());
-        }
         let tails = self.classes.iter().map(|&(seed, full)| &self.arrays[full.unwrap_or(seed)]);
-        let tail_rows = self.classes.iter().filter_map(|&(_, full)| Some(self.arrays[full?].len())).max();
-        for row in 0..tail_rows.unwrap_or(0) {
-            suite.push(tails.clone().flat_map(|tail| tail.row(row % tail.len())).copied());
+        let tail_rows = self.classes.iter().filter_map(|&(_, full)| Some(self.arrays[full?].len())).max().unwrap_or(0);
+        let columns = seeds.clone().map(Suite::columns).sum();
+        let mut cells = Vec::with_capacity((meta.len() + tail_rows) * columns);
+        for row in meta.rows() {
+            seeds.clone().zip(row).for_each(|(seed, &value)| cells.extend_from_slice(seed.row(value.into())));
         }
-        Ok(suite)
+        for row in 0..tail_rows {
+            tails.clone().for_each(|tail| cells.extend_from_slice(tail.row(row % tail.len())));
+        }
+        Suite::from_cells(columns, cells).ok_or_else(|| Failure::Fault("the meta array lacks a class".into()))
     }
 }
 

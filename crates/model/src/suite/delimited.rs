@@ -4,8 +4,10 @@ use std::io::{self, Write};
 
 use csv::StringRecord;
 
+use super::HEADER_WITHIN;
+use super::characters::Characters;
 use super::resolve::Resolver;
-use super::{HEADER_WITHIN, RowLayout};
+use super::rows::RowLayout;
 use crate::{EMPTY, Error, LineIndex, Model, Source, Suite, ValueKind};
 
 pub(super) const SEPARATORS: [u8; 5] = [b'\t', b',', b';', b'|', b' '];
@@ -24,8 +26,15 @@ pub(super) fn read(source: &Source, mut resolver: Resolver) -> Result<(Suite, Ve
 
     let (mut suite, mut lines) = (Suite::new(model.parameters.len()), Vec::new());
     let mut row = vec![EMPTY; model.parameters.len()];
+    // Wide suites mostly have one character in each cell.
+    let characters = (columns.len() == header.len()).then(|| Characters::new(model, &columns));
     for record in records {
         row.fill(EMPTY);
+        if characters.as_ref().is_some_and(|characters| characters.read(&record, &mut row)) {
+            suite.push(row.iter().copied());
+            lines.push(line(&record));
+            continue;
+        }
         if !resolver.partial && named.last().is_some_and(|&last| record.len() <= last) {
             let message = format!("this row has {} of {} cells; add the rest", record.len(), named.len());
             return Err(error(&record, message));
@@ -62,12 +71,19 @@ pub(super) fn is_formula(text: &str) -> bool {
 
 /// The separator and the record that name the most parameters.
 fn find_header(text: &str, resolver: &Resolver, parameters: usize) -> (u8, usize) {
+    // Most files start with a header that names every parameter, and the first separator in it is the one.
+    let first = text.bytes().find(|byte| SEPARATORS.contains(byte)).filter(|_| parameters > 1);
+    let known = |record: &StringRecord| record.iter().filter(|name| resolver.is_column(name)).count();
+    if let Some(first) = first.filter(|&first| records(text, first).next().is_some_and(|top| known(&top) >= parameters))
+    {
+        return (first, 0);
+    }
     let mut best = (0, SEPARATORS[0], 0);
     for separator in
         SEPARATORS.into_iter().filter(|&separator| separator == b'\t' || text.as_bytes().contains(&separator))
     {
         for (index, record) in records(text, separator).take(HEADER_WITHIN).enumerate() {
-            let known = record.iter().filter(|name| resolver.is_column(name)).count();
+            let known = known(&record);
             if known >= parameters {
                 return (separator, index);
             }

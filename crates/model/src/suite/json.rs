@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::RowLayout;
-use super::plain::Table;
+use super::plain::{Overflow, Table};
 use super::resolve::Resolver;
+use super::rows::RowLayout;
 use crate::{EMPTY, Error, Model, Source, Suite, Value, ValueKind};
 
 const VERSION: u32 = 1;
@@ -34,6 +34,11 @@ pub(super) fn is_meant(text: &str) -> bool {
 fn is_traces(source: &Source) -> bool {
     let first = source.lines().map(|(_, line)| line).find(|line| !line.trim().is_empty()).unwrap_or_default();
     serde_json::from_str::<IndexMap<Text, &RawValue>>(first).is_ok_and(|keys| keys.keys().any(|key| key.0 == "steps"))
+}
+
+/// The JSON of each trace, if the file has traces.
+pub fn traces(source: &Source) -> Result<Option<Vec<&str>>, Error> {
+    is_traces(source).then(|| Ok(rows(source)?.into_iter().map(RawValue::get).collect())).transpose()
 }
 
 fn rows(source: &Source) -> Result<Vec<&RawValue>, Error> {
@@ -72,6 +77,7 @@ pub(super) fn read_plain(source: &Source) -> Result<Table, Error> {
     let rows = rows(source)?;
     let names = cells(source, rows.first().ok_or_else(|| source.error("the suite has no rows"))?)?;
     let mut table = Table::new(names.keys().map(|name| &*name.0)).map_err(|message| source.error(message))?;
+    table.overflow = is_traces(source).then(Overflow::new);
     for raw in rows {
         let cells = cells(source, raw)?;
         let cell = |(column, name)| match cells.get::<Text>(name).filter(|_| cells.len() == names.len()) {

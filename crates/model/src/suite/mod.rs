@@ -1,18 +1,22 @@
 //! Suites: rows of value indices, and their files.
 
+mod characters;
 mod cycles;
 mod delimited;
 mod json;
 mod matrix;
 mod plain;
 pub(crate) mod resolve;
+mod rows;
 mod stored;
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::{Error, Model, Source};
+use crate::{Error, MAX_VALUES, Model, Source};
+pub use json::traces;
 pub use matrix::markdown_text;
+pub use plain::Overflow;
 
 /// The index of a value among those of its parameter.
 pub type Cell = u16;
@@ -46,6 +50,11 @@ impl Suite {
         suite.cells.reserve(rows * columns);
         (0..rows).for_each(|row| suite.push((0..columns).map(|column| cell(row, column))));
         suite
+    }
+
+    /// The suite with these cells, row by row. `None` unless they make whole rows.
+    pub fn from_cells(columns: usize, cells: Vec<Cell>) -> Option<Self> {
+        (columns > 0 && cells.len().is_multiple_of(columns)).then_some(Self { columns, cells })
     }
 
     pub fn columns(&self) -> usize {
@@ -118,8 +127,10 @@ impl Suite {
 
     /// Whether there is a column for each domain size, and every cell is empty or within its domain.
     pub fn fits(&self, sizes: &[usize]) -> bool {
-        let within = |(&cell, &size): (&Cell, &usize)| cell == EMPTY || usize::from(cell) < size;
-        self.columns == sizes.len() && self.rows().all(|row| row.iter().zip(sizes).all(within))
+        let sizes: Vec<_> = sizes.iter().map(|&size| Cell::try_from(size).unwrap_or(Cell::MAX)).collect();
+        // Without an early exit, a row is checked in vectors.
+        let within = |fits: bool, (cell, &size): (&Cell, &Cell)| fits & (cell.wrapping_add(1) <= size);
+        self.columns == sizes.len() && self.rows().all(|row| row.iter().zip(&sizes).fold(true, within))
     }
 
     /// Reads a suite as TSV, CSV or JSON, which is told from the content. Columns may come in any order.
@@ -139,6 +150,13 @@ impl Suite {
 
     /// Reads a suite without its model, and makes up one that has the file's columns and values.
     pub fn read_plain(source: &Source) -> Result<(Model, Self), Error> {
+        let (model, suite, overflow) = plain::read(source)?;
+        let refusal = || source.error(format!("this command takes at most {MAX_VALUES} different traces"));
+        overflow.is_empty().then_some((model, suite)).ok_or_else(refusal)
+    }
+
+    /// Like [`Suite::read_plain`], but for any number of traces.
+    pub fn read_tests(source: &Source) -> Result<(Model, Self, Overflow), Error> {
         plain::read(source)
     }
 
@@ -159,32 +177,6 @@ impl Suite {
             Format::Buildkite => matrix::buildkite(self, model, out),
         }
     }
-
-    /// Writes each row as the rendered text of its cells, which is made once for each value and not for each cell.
-    fn write_rows(&self, rendered: &[Vec<String>], layout: &RowLayout, out: &mut dyn Write) -> io::Result<()> {
-        let mut line = String::new();
-        for (index, row) in self.rows().enumerate() {
-            line.clear();
-            line.push_str(if index == 0 { layout.before_first } else { layout.before_later });
-            for (column, (&cell, texts)) in row.iter().zip(rendered).enumerate() {
-                if column > 0 {
-                    line.push(layout.between_cells);
-                }
-                line.push_str(&texts[usize::from(cell).min(texts.len() - 1)]);
-            }
-            line.push_str(layout.after);
-            out.write_all(line.as_bytes())?;
-        }
-        Ok(())
-    }
-}
-
-/// The punctuation around rendered cells. The last rendered text of each column is that of an empty cell.
-struct RowLayout {
-    before_first: &'static str,
-    before_later: &'static str,
-    between_cells: char,
-    after: &'static str,
 }
 
 /// A file format for suites.

@@ -9,11 +9,17 @@ use super::{HEADER_WITHIN, json};
 use crate::error::quoted;
 use crate::{Cell, EMPTY, Error, MAX_VALUES, Model, Parameter, Source, Suite, Value, ValueKind};
 
+/// By row and column, the texts of traces that came after their column had all the values that it can have. Their
+/// cells are empty.
+pub type Overflow = HashMap<(usize, usize), String>;
+
 /// Collects the distinct texts of each column.
 pub(super) struct Table {
     parameters: Vec<Parameter>,
     known: Vec<HashMap<String, Cell>>,
     pub suite: Suite,
+    /// Without it, too many values are an error.
+    pub overflow: Option<Overflow>,
 }
 
 impl Table {
@@ -26,7 +32,8 @@ impl Table {
         if parameters.is_empty() {
             return Err("there are no columns; a suite starts with a header".into());
         }
-        Ok(Self { known: vec![HashMap::new(); parameters.len()], suite: Suite::new(parameters.len()), parameters })
+        let (known, suite) = (vec![HashMap::new(); parameters.len()], Suite::new(parameters.len()));
+        Ok(Self { parameters, known, suite, overflow: None })
     }
 
     pub fn cell(&mut self, column: usize, text: &str) -> Result<Cell, String> {
@@ -35,14 +42,16 @@ impl Table {
         }
         let Parameter { name, values } = &mut self.parameters[column];
         if values.len() == MAX_VALUES {
-            return Err(format!("column {} is over the limit of {MAX_VALUES} values", quoted(name)));
+            let refusal = || format!("column {} is over the limit of {MAX_VALUES} values", quoted(name));
+            self.overflow.as_mut().ok_or_else(refusal)?.insert((self.suite.len(), column), text.into());
+            return Ok(EMPTY);
         }
         self.known[column].insert(text.into(), values.len() as Cell);
         values.push(Value::new(text, ValueKind::Text));
         Ok(values.len() as Cell - 1)
     }
 
-    fn finish(mut self) -> (Model, Suite) {
+    fn finish(mut self) -> (Model, Suite, Overflow) {
         for Parameter { values, .. } in &mut self.parameters {
             let all = |test: fn(&str) -> bool| values.iter().all(|value| test(&value.text));
             let kind = if all(|text| matches!(text, "true" | "false")) {
@@ -54,11 +63,11 @@ impl Table {
             };
             values.iter_mut().for_each(|value| value.kind = kind);
         }
-        (Model { parameters: self.parameters, ..Model::default() }, self.suite)
+        (Model { parameters: self.parameters, ..Model::default() }, self.suite, self.overflow.unwrap_or_default())
     }
 }
 
-pub(super) fn read(source: &Source) -> Result<(Model, Suite), Error> {
+pub(super) fn read(source: &Source) -> Result<(Model, Suite, Overflow), Error> {
     if json::is_meant(&source.text) { json::read_plain(source) } else { read_delimited(source) }.map(Table::finish)
 }
 

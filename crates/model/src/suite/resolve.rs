@@ -1,30 +1,40 @@
 //! From the names and values that a file spells to the columns and cells of a model.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
+
+use rustc_hash::FxHashMap;
 
 use crate::error::{quoted, suggest};
 use crate::{Cell, EMPTY, Model, Parameter, ValueKind};
 
 /// Finds a text among known ones: exactly, or else by a looser spelling that only one of them has.
 struct Spellings<'a> {
-    exact: HashMap<&'a str, usize>,
-    loose: HashMap<String, Option<usize>>,
+    texts: Vec<&'a str>,
+    exact: FxHashMap<&'a str, usize>,
+    loose: OnceCell<HashMap<String, Option<usize>>>,
 }
 
 impl<'a> Spellings<'a> {
     fn new(texts: impl Iterator<Item = &'a str>) -> Self {
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
-        for (index, text) in texts.enumerate() {
-            exact.entry(text).or_insert(index);
-            loose.entry(loosen(text)).and_modify(|only| *only = None).or_insert(Some(index));
-        }
-        Self { exact, loose }
+        let texts: Vec<_> = texts.collect();
+        // The first of equal texts wins.
+        let exact = texts.iter().enumerate().rev().map(|(index, &text)| (text, index)).collect();
+        Self { texts, exact, loose: OnceCell::new() }
     }
 
     fn find(&self, text: &str) -> Option<usize> {
         let unguarded = || self.exact.get(text.strip_prefix('\'')?);
         let exact = self.exact.get(text).or_else(|| self.exact.get(text.trim())).or_else(unguarded);
-        exact.copied().or_else(|| *self.loose.get(&loosen(text))?)
+        exact.copied().or_else(|| *self.loose.get_or_init(|| self.loosened()).get(&loosen(text))?)
+    }
+
+    fn loosened(&self) -> HashMap<String, Option<usize>> {
+        let mut loose = HashMap::with_capacity(self.texts.len());
+        for (index, text) in self.texts.iter().enumerate() {
+            loose.entry(loosen(text)).and_modify(|only| *only = None).or_insert(Some(index));
+        }
+        loose
     }
 }
 
@@ -49,7 +59,7 @@ pub(crate) struct Resolver<'a> {
     pub partial: bool,
     names: Spellings<'a>,
     /// Built for a column when a quick scan of its values is not enough.
-    values: Vec<Option<Spellings<'a>>>,
+    values: Vec<Option<Box<Spellings<'a>>>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -89,7 +99,7 @@ impl<'a> Resolver<'a> {
         let found = texts.clone().take(SCANNED).position(|known| known == text).or_else(|| {
             let aliases = self.model.aliases.get(&column).map_or(&[][..], |aliases| aliases);
             let all_names = texts.clone().chain(aliases.iter().map(|(_, alias)| alias.as_str()));
-            let spellings = self.values[column].get_or_insert_with(|| Spellings::new(all_names));
+            let spellings = self.values[column].get_or_insert_with(|| Box::new(Spellings::new(all_names)));
             let find = |text| {
                 let index = spellings.find(text)?;
                 Some(index.checked_sub(parameter.values.len()).map_or(index, |alias| aliases[alias].0.into()))

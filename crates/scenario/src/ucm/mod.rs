@@ -5,6 +5,7 @@ mod data;
 mod net;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 use tway_model::expr::{Fault, MAX_NESTING};
@@ -30,6 +31,15 @@ struct Converter<'a> {
     net: Net,
 }
 
+/// A file whose XML declaration names the encoding that jUCMNav saves in.
+pub fn read_latin1(path: &Path) -> Option<Source> {
+    const MAX_BYTES: u64 = 1 << 30;
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_BYTES)?;
+    let text: String = std::fs::read(path).ok()?.into_iter().map(char::from).collect();
+    let declaration = text.strip_prefix("<?xml")?.split_once("?>")?.0;
+    declaration.to_ascii_uppercase().contains("ISO-8859-1\"").then(|| Source::new(path.display().to_string(), text))
+}
+
 /// The map as a model in the native format. The error names every element that cannot be converted.
 pub fn convert(source: &Source) -> Result<String, Error> {
     let xml = Xml::parse(source)?;
@@ -43,6 +53,9 @@ pub fn convert(source: &Source) -> Result<String, Error> {
     let mut converter =
         Converter { links: &links, code: Code(&variables), instances: tops.collect(), net: Net::default() };
     let (mut faults, mut next) = (BTreeMap::new(), 0);
+    if converter.instances.is_empty() {
+        converter.add_unreached(&maps);
+    }
     while let Some(instance) = converter.instances.get(next) {
         for node in at_path(instance.map, "nodes") {
             if let Err(fault) = converter.element(next, node) {
@@ -53,9 +66,9 @@ pub fn convert(source: &Source) -> Result<String, Error> {
             return Err(source.error(format!("the map is over the limit of {MAX_STEPS} steps; split it")));
         }
         next += 1;
-    }
-    for &map in maps.iter().filter(|&&map| converter.instances.iter().all(|instance| instance.map != map)) {
-        faults.insert(map.range().start, (map, "no stub that can be converted leads to it from a top map".into()));
+        if next == converter.instances.len() {
+            converter.add_unreached(&maps);
+        }
     }
     let mut errors = (faults.into_values())
         .map(|(node, fault)| xml.error(node, format!("cannot convert {}: {fault}", described(node))));
@@ -69,6 +82,12 @@ pub fn convert(source: &Source) -> Result<String, Error> {
 }
 
 impl<'a> Converter<'a> {
+    /// Only recursion or a refused stub leads to such a map. Converting it names the recursion, and its own faults.
+    fn add_unreached(&mut self, maps: &[Element<'a>]) {
+        let unreached = maps.iter().find(|&&map| self.instances.iter().all(|instance| instance.map != map));
+        self.instances.extend(unreached.map(|&map| Instance { map, parent: None }));
+    }
+
     fn place(&self, instance: usize, at: Element) -> String {
         format!("at.{instance}.{}", self.links.number(at))
     }
@@ -128,8 +147,8 @@ impl<'a> Converter<'a> {
         };
         match kind(node) {
             "EmptyPoint" | "DirectionArrow" | "OrJoin" | "Connect" => {}
-            "StartPoint" if is_set(node, "failureKind") => {
-                return Err("failures are not supported; use an OR fork".into());
+            "StartPoint" | "FailurePoint" if kind(node) == "FailurePoint" || is_set(node, "failureKind") => {
+                return Err("failures are not supported; lead to the failure's path by an OR fork".into());
             }
             "StartPoint" => {
                 let place = self.place(instance, node);
@@ -138,7 +157,9 @@ impl<'a> Converter<'a> {
                 }
                 self.add(title, vec![place], gives, [self.condition(node, "precondition", "true")?]);
             }
-            _ if entries.is_empty() => return Err("no path leads to it; connect or remove it".into()),
+            _ if entries.is_empty() && !is_set(node, "aopointcut") => {
+                return Err("no path leads to it; connect or remove it".into());
+            }
             "EndPoint" => {
                 let mut gives = gives;
                 for (out, (outer, binding)) in bound("out", "endPoint").into_iter().zip(parent.into_iter().cycle()) {
@@ -221,7 +242,8 @@ impl<'a> Converter<'a> {
         if let Some(feature) =
             ["aspect", "pointcut", "aopointcut", "blocking"].into_iter().find(|key| is_set(node, key))
         {
-            return Err(format!("a stub with `{feature}` is not supported; use a plain or synchronizing one"));
+            let what = if feature == "blocking" { "blocking stubs" } else { "aspects and pointcuts" };
+            return Err(format!("{what} are not supported; use a plain or synchronizing stub"));
         }
         if bindings.is_empty() && exits.len() <= 1 {
             for &entry in entries {
@@ -277,12 +299,15 @@ impl<'a> Converter<'a> {
         let threshold = threshold.ok_or("a threshold must be a number from 1 to 100")?;
         let (late, mut gives) = (arrived.clone() + ".late", self.follow(instance, exit)?);
         gives.extend(vec![late.clone(); bound.saturating_sub(threshold)]);
+        // Only a loop lets a path leave then, so the name explains a step that never runs.
+        let shortage =
+            if threshold > bound { format!(" (threshold {threshold}, plug-ins {bound})") } else { "".into() };
         if bound > threshold {
             self.net.triggers.insert(late.clone(), None);
             self.add(format!("{title}.late"), vec![arrived.clone(), late.clone()], Vec::new(), None);
         }
         self.add(
-            format!("{title}.out"),
+            format!("{title}.out{shortage}"),
             vec![arrived; threshold],
             gives,
             (bound > threshold).then(|| format!("{late} == 0")),

@@ -1,6 +1,6 @@
 //! Steps that move tokens between places, and their text in the native format.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use toml::{Table, Value};
@@ -43,6 +43,26 @@ fn declaration(domain: &Domain) -> Table {
         Domain::Texts(values) => table([("values", values.iter().map(|value| &*value.text).collect_vec().into())]),
         _ => table([("range", vec![domain.span().0, domain.span().1].into())]),
     }
+}
+
+/// The most steps that a token in a place leads to. The tokens that a step takes share it and all that follows.
+fn steps_from<'a>(
+    place: &'a str,
+    takers: &HashMap<&str, Vec<&'a Transition>>,
+    known: &mut HashMap<&'a str, f64>,
+    depth: usize,
+) -> f64 {
+    if depth > 0 && !known.contains_key(place) {
+        // A loop that comes back here counts nothing more.
+        known.insert(place, 0.0);
+        let ways = takers.get(place).into_iter().flatten().map(|step| {
+            let after: f64 = step.gives.iter().map(|next| steps_from(next, takers, known, depth - 1)).sum();
+            (1.0 + after) / step.takes.len() as f64
+        });
+        let most = ways.fold(0.0, f64::max).min(MAX_DEPTH as f64);
+        known.insert(place, most);
+    }
+    known.get(place).copied().unwrap_or(0.0)
 }
 
 impl Net {
@@ -98,8 +118,16 @@ impl Net {
             .into_iter()
             .chain(busy.map(|place| format!("{place} == 0")))
             .join(" && ");
-        let search = table([("goal", goal.into()), ("depth", (steps.len().min(MAX_DEPTH) as i64).into())]);
+        let depth = steps.len().max(self.most_steps() + steps.len() - self.transitions.len()).min(MAX_DEPTH);
+        let search = table([("goal", goal.into()), ("depth", (depth as i64).into())]);
         table([("variables", declared.into()), ("steps", steps.into()), ("search", search.into())]).to_string()
+    }
+
+    /// No run without a loop is longer. Paths that meet at an OR join each take the steps after it.
+    fn most_steps(&self) -> usize {
+        let takers = self.transitions.iter().flat_map(|step| step.takes.iter().map(move |place| (&**place, step)));
+        let (takers, mut known) = (takers.into_group_map(), HashMap::new());
+        self.starts.iter().map(|start| steps_from(start, &takers, &mut known, MAX_DEPTH)).sum::<f64>().ceil() as usize
     }
 
     fn step(&self, name: String, Transition { takes, gives, branch, signals, metadata, .. }: &Transition) -> Table {
