@@ -89,6 +89,11 @@ impl Field {
         if a == 0 || b == 0 { 0 } else { self.powers[(self.logarithms[a] + self.logarithms[b]) as usize] as usize }
     }
 
+    /// To the base of some generator. That of 0 is given as 0.
+    pub fn logarithm(&self, a: usize) -> usize {
+        self.logarithms[a] as usize
+    }
+
     /// The inverse of a nonzero element.
     pub fn inverse(&self, a: usize) -> usize {
         self.powers[self.order - 1 - self.logarithms[a] as usize] as usize

@@ -4,12 +4,17 @@
 //! every tuple of t columns whose vectors are independent, and a subspace of the tuples of the others. The search
 //! lowers the number of tuples that no block covers, and a few free rows take the rest.
 
+mod by_points;
+mod by_sets;
 mod critical;
 mod estimate;
 mod family;
+mod ladder;
 mod space;
 mod stage;
-mod sweep;
+mod strips;
+pub(crate) mod sweep;
+mod weights;
 
 pub(crate) use estimate::Design;
 pub(crate) use stage::BlockSearch;

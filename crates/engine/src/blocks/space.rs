@@ -1,6 +1,4 @@
-//! The vector space GF(q)^t, and which tuples a block covers on t columns.
-
-use std::sync::{Arc, Mutex, PoisonError};
+//! The vector space GF(q)^t, one vector at a time.
 
 use crate::field::{Field, digits};
 
@@ -10,39 +8,18 @@ pub(super) const MAX_ORDER: usize = 256;
 /// Coordinates. Those beyond the dimension are zero.
 pub(super) type Vector = [u8; MAX_DIMENSION];
 
-/// A set of projective points. Each stands for its q − 1 nonzero multiples, which are covered together.
-pub(super) type Points = u64;
-
-/// The images of all t-tuples of vectors are tabulated if there are at most this many.
-const MAX_TABLE: usize = 1 << 21;
-const PADDING: usize = 16;
-
 pub(super) struct Space {
     pub order: usize,
     pub dimension: usize,
     /// The number of vectors. A vector's number has its coordinates as digits.
     pub size: usize,
-    product: Vec<[u8; MAX_ORDER]>,
+    pub product: Vec<[u8; MAX_ORDER]>,
     difference: Vec<[u8; MAX_ORDER]>,
     inverse: [u8; MAX_ORDER],
-    /// All points. If there are more than 64, it is one bit, and a dependent block counts as covering nothing.
-    pub all: Points,
-    /// For each vector, the points orthogonal to it. Empty if there are too many points.
-    orthogonal: Vec<Points>,
-    /// [`Self::image_by_elimination`] by the numbers of the vectors, the first one lowest. Empty if too large.
-    pub images: Vec<u32>,
 }
 
 impl Space {
-    /// The tables take longer to build than a round of sweeps takes, so the last space is kept.
-    pub fn shared(order: usize, dimension: usize) -> Arc<Self> {
-        static LAST: Mutex<Option<Arc<Space>>> = Mutex::new(None);
-        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|space| (space.order, space.dimension) != (order, dimension));
-        last.get_or_insert_with(|| Arc::new(Self::new(order, dimension))).clone()
-    }
-
-    fn new(order: usize, dimension: usize) -> Self {
+    pub fn new(order: usize, dimension: usize) -> Self {
         let field = Field::new(order);
         let table = |operation: fn(&Field, usize, usize) -> usize| {
             let row = |a| std::array::from_fn(|b| if b < order { operation(&field, a, b) as u8 } else { 0 });
@@ -50,41 +27,14 @@ impl Space {
         };
         let inverse = std::array::from_fn(|a| if (1..order).contains(&a) { field.inverse(a) as u8 } else { 0 });
         let (size, product, difference) = (order.pow(dimension as u32), table(Field::mul), table(Field::sub));
-        let (orthogonal, images) = Default::default();
-        let mut space = Self { order, dimension, size, product, difference, inverse, all: 1, orthogonal, images };
-        if space.point_count() <= Points::BITS as usize {
-            space.all = Points::MAX >> (Points::BITS as usize - space.point_count());
-            let orthogonal = |number| {
-                let vector: Vec<_> = digits(number, order).take(dimension).collect();
-                (0..space.point_count())
-                    .map(|point| Points::from(field.dot(&vector, space.point(point)) == 0) << point)
-                    .sum()
-            };
-            space.orthogonal = (0..size).map(orthogonal).collect();
-        }
-        if let Some(tuples) =
-            size.checked_pow(dimension as u32).filter(|&tuples| tuples <= MAX_TABLE && space.all <= u32::MAX.into())
-        {
-            let vectors: Vec<_> = (0..size).map(|number| space.vector(number)).collect();
-            let image = |tuple| {
-                space.image_by_elimination(digits(tuple, size).take(dimension).map(|number| vectors[number])) as u32
-            };
-            space.images = (0..tuples).map(image).chain([0; PADDING]).collect();
-        }
-        space
-    }
-
-    /// The number of vectors, rounded up to whole machine vectors. The table of images is padded to match.
-    #[inline(always)]
-    pub fn padded_size(&self) -> usize {
-        self.size.next_multiple_of(PADDING)
+        Self { order, dimension, size, product, difference, inverse }
     }
 
     pub fn point_count(&self) -> usize {
         (self.size - 1) / (self.order - 1)
     }
 
-    /// The number of a vector on a point: the one whose highest nonzero coordinate is 1.
+    /// The number of a vector on a projective point: the one whose highest nonzero coordinate is 1.
     pub fn point(&self, mut index: usize) -> usize {
         let mut leading = 1;
         while index >= leading {
@@ -109,42 +59,55 @@ impl Space {
         self.product[usize::from(a)][usize::from(self.inverse[usize::from(b)])]
     }
 
+    #[inline(always)]
+    pub fn negative(&self, a: u8) -> u8 {
+        self.difference[0][usize::from(a)]
+    }
+
+    /// `a - factor * b`.
+    #[inline(always)]
+    pub fn less(&self, a: u8, factor: u8, b: u8) -> u8 {
+        self.difference[usize::from(a)][usize::from(self.product[usize::from(factor)][usize::from(b)])]
+    }
+
     /// `a - factor * b`, in the first `length` coordinates.
     #[inline(always)]
     pub fn minus_multiple(&self, mut a: Vector, factor: u8, b: &Vector, length: usize) -> Vector {
-        let times = &self.product[usize::from(factor)];
-        for (a, &b) in a.iter_mut().zip(b).take(length) {
-            *a = self.difference[usize::from(*a)][usize::from(times[usize::from(b)])];
-        }
+        a.iter_mut().zip(b).take(length).for_each(|(a, &b)| *a = self.less(*a, factor, b));
         a
     }
 
-    /// The points that a dependency among t vectors leaves covered.
+    /// The negative of the dot product, over the first `length` coordinates.
     #[inline(always)]
-    pub fn allowed_by(&self, dependency: &Vector) -> Points {
-        if self.orthogonal.is_empty() { 0 } else { self.orthogonal[self.number(dependency)] }
+    pub fn negative_dot(&self, a: &Vector, b: &Vector, length: usize) -> u8 {
+        a.iter().zip(b).take(length).fold(0, |sum, (&a, &b)| self.less(sum, a, b))
     }
 
-    /// The tuples that a block covers on t columns with these vectors.
-    #[inline]
-    pub fn image_by_elimination(&self, vectors: impl Iterator<Item = Vector>) -> Points {
-        let t = self.dimension;
-        // Each is a pivot place, a reduced vector, and the combination of the given vectors that it is.
-        let mut basis = [(0, Vector::default(), Vector::default()); MAX_DIMENSION];
-        let (mut rank, mut image) = (0, self.all);
-        for (index, mut vector) in vectors.enumerate() {
-            let mut combination = Vector::default();
-            combination[index] = 1;
-            for (place, reduced, source) in &basis[..rank] {
-                let factor = self.ratio(vector[*place], reduced[*place]);
-                vector = self.minus_multiple(vector, factor, reduced, t);
-                combination = self.minus_multiple(combination, factor, source, index);
+    /// The slope of a vector of the plane, q for the vertical, and q + 1 for the origin.
+    #[inline(always)]
+    pub fn line(&self, x: u8, y: u8) -> usize {
+        if x == 0 { self.order + usize::from(y == 0) } else { self.ratio(y, x).into() }
+    }
+
+    /// A vector whose dot product is zero with just those that would be dependent with t − 1 given ones.
+    #[inline(always)]
+    pub fn normal(&self, rows: &mut [Vector]) -> Vector {
+        let (t, mut places) = (self.dimension, [0; MAX_DIMENSION]);
+        for index in 0..rows.len() {
+            let (pivot, place) = (rows[index], u64::from_le_bytes(rows[index]).trailing_zeros() as usize / 8);
+            if place >= t {
+                return Vector::default();
             }
-            match vector[..t].iter().position(|&x| x != 0) {
-                Some(place) => (basis[rank], rank) = ((place, vector, combination), rank + 1),
-                None => image &= self.allowed_by(&combination),
+            places[index] = place;
+            for row in &mut rows[index + 1..] {
+                *row = self.minus_multiple(*row, self.ratio(row[place], pivot[place]), &pivot, t);
             }
         }
-        image
+        let mut normal = Vector::default();
+        normal[t * (t - 1) / 2 - places.iter().sum::<usize>()] = 1;
+        for (row, &place) in rows.iter().zip(&places).rev() {
+            normal[place] = self.ratio(self.negative_dot(row, &normal, t), row[place]);
+        }
+        normal
     }
 }

@@ -2,7 +2,8 @@
 
 use tway_model::{Cell, Suite};
 
-use super::{Construction, Planner, Recipe, Spec, constant_array};
+use super::constants::constant_array;
+use super::{Construction, Planner, Recipe, Spec};
 use crate::field::{Field, digits, is_prime_power};
 
 pub(super) fn propose(_: &mut Planner, spec: Spec) -> Vec<Recipe> {

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::Failure;
 use tway_model::Suite;
 
-use super::{Construction, Goal, Planner, Recipe, Spec, append_varied, constant_array, constant_rows, seeds};
+use super::constants::{append_varied, constant_array, constant_rows};
+use super::{Construction, Goal, Planner, Recipe, Spec, seeds};
 use crate::field::{Field, prime_powers};
 
 /// A larger field than the least that fits sometimes has better seeds, once its blocks are narrowed.
@@ -67,7 +68,7 @@ impl Family {
             let spec = spec.with_columns(width.max(spec.strength));
             let full = planner.best(spec, Goal::VariedRows);
             let partial =
-                seeds::distinct(spec).filter(|partial| block >= full_blocks && partial.rows < full.varied_rows());
+                seeds::partial(spec).filter(|partial| block >= full_blocks && partial.rows < full.varied_rows());
             partial.map_or(full, Arc::new)
         };
         let mut parts: Vec<_> = (0..blocks).map(|block| seed(block, q)).collect();

@@ -5,13 +5,20 @@
 
 mod binary_pairs;
 mod bush;
+mod constants;
+mod cyclotomy;
+mod difference_product;
 mod fusion;
 mod hash_family;
+mod lfsr;
+mod nordstrom_robinson;
 mod planner;
 mod product;
 mod roux;
 mod seeds;
 pub(crate) mod sum;
+mod symmetry;
+mod value_product;
 
 use std::sync::Arc;
 
@@ -22,6 +29,7 @@ use tway_model::{Cell, Suite};
 use crate::Shape;
 use crate::coverage::Scan;
 pub(crate) use binary_pairs::rows as binary_pairs_rows;
+use constants::constants_first;
 pub(crate) use fusion::fuse;
 pub(crate) use planner::{Goal, Planner};
 
@@ -60,14 +68,21 @@ enum Construction {
     BushPower {
         factors: usize,
     },
-    Starter,
-    Paley,
-    /// Covers only the triples of three different values.
-    DistinctTriples,
+    Seed(usize),
+    /// Covers only the tuples whose values all differ.
+    PartialSeed(usize),
+    Cyclotomy {
+        order: usize,
+        form: cyclotomy::Form,
+    },
+    Lfsr,
+    NordstromRobinson,
     /// Found by a search in a task of its own. Its size is an estimate.
     Searched,
     Fusion,
     Product,
+    ValueProduct,
+    DifferenceProduct,
     Roux {
         copies: usize,
     },
@@ -103,11 +118,15 @@ impl Recipe {
             Construction::BinaryPairs => "Kleitman–Spencer".into(),
             Construction::Bush | Construction::BushPower { factors: 1 } => "Bush".into(),
             Construction::BushPower { .. } => "product of Bush arrays".into(),
-            Construction::Starter | Construction::DistinctTriples => "starter".into(),
-            Construction::Paley => "Paley".into(),
+            Construction::Seed(_) | Construction::PartialSeed(_) => "symmetric seed".into(),
+            Construction::Cyclotomy { order, .. } => format!("cyclotomy over GF({order})"),
+            Construction::Lfsr => "shift register".into(),
+            Construction::NordstromRobinson => "Nordstrom–Robinson code".into(),
             Construction::Searched => "search".into(),
             Construction::Fusion => format!("{} with fusion", self.parts[0].name()),
             Construction::Product => "product".into(),
+            Construction::ValueProduct => "product of values".into(),
+            Construction::DifferenceProduct => "Cohen–Colbourn–Ling product".into(),
             Construction::Roux { .. } => "Roux-type product".into(),
             Construction::HashFamily(family) => format!("hash-family composition over GF({})", family.order),
         }
@@ -136,21 +155,26 @@ impl Recipe {
             Construction::BinaryPairs => binary_pairs::build(spec.columns),
             Construction::Bush => bush::build(spec),
             Construction::BushPower { factors } => bush::build_power(spec, *factors),
-            Construction::Starter => seeds::build_starter(spec),
-            Construction::Paley => seeds::build_paley(spec),
-            Construction::DistinctTriples => return seeds::build_distinct(spec),
+            Construction::Seed(number) => seeds::build(spec, *number, parts.first()),
+            Construction::PartialSeed(number) => return seeds::build_partial(spec, *number),
+            Construction::Cyclotomy { order, form } => cyclotomy::build(spec, *order, *form, control)?,
+            Construction::Lfsr => lfsr::build(spec),
+            Construction::NordstromRobinson => nordstrom_robinson::build(spec),
             Construction::Searched => {
                 let seed = seeds.iter().find(|(found, _)| *found == spec);
                 seed.ok_or_else(|| Failure::Fault(format!("no seed for {spec:?}")))?.1.clone()
             }
             Construction::Fusion => fuse(parts.swap_remove(0), self.parts[0].spec.values - spec.values),
             Construction::Product => product::build(spec, &parts[0], &parts[1]),
+            Construction::ValueProduct => value_product::build(&parts[0], self.parts[0].spec.values, &parts[1]),
+            Construction::DifferenceProduct => difference_product::build(spec, &parts[0], &parts[1], &parts[2]),
             Construction::Roux { copies } => roux::build(spec, *copies, &parts[0], &parts[1]),
             Construction::HashFamily(family) => family.build(spec, &parts)?,
         };
         let array = Arc::new(constants_first(array));
         let scan = Scan::new(&spec.shape(), array.clone(), 0);
-        if self.parts.is_empty() && scan.work() < INGREDIENT_CHECK && scan.whole(control)?.count > 0 {
+        let is_ingredient = self.parts.is_empty() || matches!(self.construction, Construction::Seed(_));
+        if is_ingredient && scan.work() < INGREDIENT_CHECK && scan.whole(control)?.count > 0 {
             return Err(Failure::Fault(format!("the ingredient {} for {spec:?} does not cover", self.name())));
         }
         drop(scan);
@@ -159,46 +183,6 @@ impl Recipe {
 
     fn is_same(&self, other: &Self) -> bool {
         (self.spec, self.rows, self.constants) == (other.spec, other.rows, other.constants)
-    }
-}
-
-/// How many constant rows an array starts with.
-fn constant_rows(array: &Suite) -> usize {
-    array.rows().zip(0..).take_while(|&(row, value)| row.iter().all(|&cell| cell == value)).count()
-}
-
-/// Moves the constant rows to the front. If there is none, renames the values of each column to make one.
-fn constants_first(mut array: Suite) -> Suite {
-    for value in 0..array.len() {
-        let Some(found) = array.rows().position(|row| row.iter().all(|&cell| usize::from(cell) == value)) else {
-            break;
-        };
-        array.swap_rows(value, found);
-    }
-    if constant_rows(&array) == 0 {
-        let first = array.row(0).to_vec();
-        for (cell, &zero) in array.rows_mut().flat_map(|row| row.iter_mut().zip(&first)) {
-            *cell = if *cell == zero {
-                0
-            } else if *cell == 0 {
-                zero
-            } else {
-                *cell
-            };
-        }
-    }
-    array
-}
-
-/// The start of a composition: its shared constant rows.
-fn constant_array(rows: usize, columns: usize) -> Suite {
-    Suite::from_fn(rows, columns, |row, _| row as Cell)
-}
-
-/// Adds the rows of `part` that are not constant, with its column `source[c]` as column `c`.
-fn append_varied(array: &mut Suite, part: &Suite, source: &[usize]) {
-    for row in part.rows().skip(constant_rows(part)) {
-        array.push(source.iter().map(|&column| row[column]));
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Construction, Recipe, Spec, binary_pairs, bush, fusion, hash_family, product, roux, seeds, sum};
+use super::{Construction, Recipe, Spec, binary_pairs, bush, cyclotomy, difference_product, fusion, hash_family, lfsr, nordstrom_robinson, product, roux, seeds, sum, value_product};
 use crate::Shape;
 
 /// What to keep small.
@@ -18,13 +18,18 @@ pub(crate) enum Goal {
 type Propose = fn(&mut Planner, Spec) -> Vec<Recipe>;
 
 /// Of two recipes of one size, the earlier wins.
-const CONSTRUCTIONS: [Propose; 7] = [
+pub(super) const CONSTRUCTIONS: [Propose; 12] = [
     sum::propose,
     binary_pairs::propose,
     bush::propose,
     seeds::propose,
+    cyclotomy::propose,
+    lfsr::propose,
+    nordstrom_robinson::propose,
     product::propose,
+    value_product::propose,
     roux::propose,
+    difference_product::propose,
     hash_family::propose,
 ];
 

@@ -2,7 +2,8 @@
 
 use tway_model::Suite;
 
-use super::{Construction, Goal, Planner, Recipe, Spec, append_varied, constant_array, constant_rows};
+use super::constants::{append_varied, constant_array, constant_rows};
+use super::{Construction, Goal, Planner, Recipe, Spec};
 
 /// The wider factor is again a product, so the narrower need not be wide.
 const NARROW_FACTOR_UP_TO: usize = 32;

@@ -1,83 +1,99 @@
-//! Small seed arrays of strength 3.
-//!
-//! The ternary ones come from `cargo run --release -p tway-engine --example find_seed -- ARGUMENTS`. Each stored row
-//! stands for three: itself, and itself with 1 and 2 added.
+//! Small stored arrays. Each is a few rows and the symmetries that make the rest.
+
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use itertools::Itertools;
 use tway_jobs::Failure;
 use tway_model::{Cell, Suite};
 
-use super::{Construction, Planner, Recipe, Spec, constant_array};
+use super::constants::{constant_rows, disjoint_first};
+use super::{Construction, Goal, Planner, Recipe, Spec, symmetry};
 
-/// `starter COLUMNS`. The rotations of one, with the constant rows, cover.
-const STARTERS: [&str; 2] = ["11202002210100", "1211011102001000"];
+/// A wider seed sometimes has more disjoint rows, which a product shares.
+const SEEDS_TRIED: usize = 3;
 
-/// `distinct COLUMNS ROWS`. These show only the triples of three different values.
-const DISTINCT: [&str; 8] = [
-    "102 201",
-    "1021 2010 0201 0112",
-    "022011 121002 001212 120210 021120",
-    "22021110 02100112 22112000 01121202 00012212 01202120 10022102",
-    "010221211 010001122 102011221 211021210 201221002 112220020 220012012 100022101",
-    "221102220120 110222200101 020110201122 102200102112 012120110202 212101002222 200122101210 \
-     210110122101 012222022110",
-    "2122012210012 2202211101210 1100201201022 2211102200021 0121011221020 2120102001210 2222001121001 \
-     0101022111202 2102200212100 0112221002012",
-    "110012022002210112 110021201201022210 122112001100222001 020021022111201201 111200202112202100 \
-     212002000211121102 200110202202111201 111120021220100202 201001111102220202 210211001122001022 \
-     110212111002120122",
-];
-
-const PALEY_ORDER: usize = 11;
-
-fn starter(spec: Spec) -> Option<&'static str> {
-    STARTERS.into_iter().find(|starter| (spec.strength, spec.values) == (3, 3) && starter.len() >= spec.columns)
+pub(super) struct Seed {
+    pub spec: Spec,
+    /// It shows only the tuples whose values all differ.
+    pub is_partial: bool,
+    /// The tuples of only this many last values are left to another array.
+    spare_values: usize,
+    symmetries: &'static str,
+    base_rows: &'static str,
+    array: OnceLock<Suite>,
 }
 
-fn distinct_rows(spec: Spec) -> Option<Vec<&'static str>> {
-    let mut seeds = DISTINCT.into_iter().filter(|_| (spec.strength, spec.values) == (3, 3));
-    seeds.find(|seed| seed.find(' ') >= Some(spec.columns)).map(|seed| seed.split(' ').collect())
-}
+pub(super) static SEEDS: LazyLock<Vec<Seed>> = LazyLock::new(|| {
+    let lines = include_str!("seeds.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.map(|line| Seed::parse(line).expect("a well-formed line of seeds.txt")).collect()
+});
 
-pub(super) fn propose(_: &mut Planner, spec: Spec) -> Vec<Recipe> {
-    let paley = (spec.strength, spec.values) == (3, 2) && spec.columns <= PALEY_ORDER;
-    let paley = paley.then(|| Recipe::leaf(spec, (PALEY_ORDER + 1) as f64, 1, Construction::Paley));
-    let starter =
-        starter(spec).map(|starter| Recipe::leaf(spec, (3 * starter.len() + 3) as f64, 3, Construction::Starter));
-    paley.into_iter().chain(starter).collect()
-}
+impl Seed {
+    fn parse(line: &'static str) -> Option<Self> {
+        let [head, symmetries, base_rows] = line.split('|').collect_array()?;
+        let [strength, values, columns, _rows, kind] = head.split_whitespace().collect_array()?;
+        let spec =
+            Spec { strength: strength.parse().ok()?, values: values.parse().ok()?, columns: columns.parse().ok()? };
+        let (is_partial, spare_values) = if kind == "distinct" { (true, 0) } else { (false, kind.parse().ok()?) };
+        Some(Self { spec, is_partial, spare_values, symmetries, base_rows, array: OnceLock::new() })
+    }
 
-pub(super) fn distinct(spec: Spec) -> Option<Recipe> {
-    distinct_rows(spec).map(|rows| Recipe::leaf(spec, (3 * rows.len()) as f64, 0, Construction::DistinctTriples))
-}
+    pub fn array(&self) -> &Suite {
+        self.array.get_or_init(|| {
+            let symmetries = self.symmetries.split_whitespace().filter_map(|text| symmetry::parse(text, self.spec.columns));
+            let base_rows = self.base_rows.split_whitespace().filter_map(symmetry::parse_values).collect();
+            let rows = symmetry::orbits(base_rows, &symmetries.collect_vec());
+            Suite::from_fn(rows.len(), self.spec.columns, |row, column| rows[row][column] as Cell)
+        })
+    }
 
-fn push_with_shifts(array: &mut Suite, digits: impl Iterator<Item = u8> + Clone) {
-    for shift in 0..3 {
-        array.push(digits.clone().take(array.columns()).map(|digit| Cell::from(digit - b'0' + shift) % 3));
+    fn narrowed(&self, spec: Spec) -> Suite {
+        self.array().select(&(0..spec.columns).collect_vec())
     }
 }
 
-pub(super) fn build_starter(spec: Spec) -> Suite {
-    let (starter, mut array) = (starter(spec).unwrap_or_default(), constant_array(3, spec.columns));
-    (0..starter.len()).for_each(|turn| push_with_shifts(&mut array, starter.bytes().cycle().skip(turn)));
-    array
+/// The seeds that are wide enough, with their numbers, the narrowest first.
+pub(super) fn fitting(spec: Spec, partial: bool) -> impl Iterator<Item = (usize, &'static Seed)> {
+    SEEDS.iter().enumerate().filter(move |(_, seed)| {
+        seed.spec.columns >= spec.columns && seed.spec.with_columns(spec.columns) == spec && seed.is_partial == partial
+    })
 }
 
-pub(super) fn build_distinct(spec: Spec) -> Result<Suite, Failure> {
-    let mut array = Suite::new(spec.columns);
-    distinct_rows(spec).into_iter().flatten().for_each(|row| push_with_shifts(&mut array, row.bytes()));
-    let shows_all = |[a, b, c]: [usize; 3]| {
-        (0..3).permutations(3).all(|triple| array.rows().any(|row| triple == [row[a], row[b], row[c]]))
+pub(super) fn propose(planner: &mut Planner, spec: Spec) -> Vec<Recipe> {
+    let recipe = |(number, seed): (usize, &Seed)| {
+        let spare = Spec { values: seed.spare_values, ..spec };
+        let parts = Vec::from_iter((seed.spare_values > 0).then(|| planner.best(spare, Goal::Rows)));
+        let rows = seed.array().len() as f64 + parts.iter().map(|part: &Arc<Recipe>| part.rows).sum::<f64>();
+        let constants = constant_rows(&disjoint_first(seed.narrowed(spec), spec.values));
+        Recipe { spec, rows, constants, construction: Construction::Seed(number), parts }
     };
-    if (0..spec.columns).array_combinations().all(shows_all) {
+    fitting(spec, false).take(SEEDS_TRIED).map(recipe).collect()
+}
+
+pub(super) fn build(spec: Spec, number: usize, spare: Option<&Suite>) -> Suite {
+    let (seed, columns) = (&SEEDS[number], spec.columns);
+    let mut array = seed.narrowed(spec);
+    for row in spare.into_iter().flat_map(Suite::rows) {
+        array.push(row[..columns].iter().map(|cell| cell + (spec.values - seed.spare_values) as Cell));
+    }
+    disjoint_first(array, spec.values)
+}
+
+/// An array that shows only the tuples whose values all differ.
+pub(super) fn partial(spec: Spec) -> Option<Recipe> {
+    let (number, seed) = fitting(spec, true).next()?;
+    Some(Recipe::leaf(spec, seed.array().len() as f64, 0, Construction::PartialSeed(number)))
+}
+
+pub(super) fn build_partial(spec: Spec, number: usize) -> Result<Suite, Failure> {
+    let array = SEEDS[number].narrowed(spec);
+    let wanted: usize = (0..spec.strength).map(|taken| spec.values - taken).product();
+    let shows_all = |columns: Vec<usize>| {
+        array.select(&columns).rows().filter(|tuple| tuple.iter().all_unique()).unique().count() == wanted
+    };
+    if (0..spec.columns).combinations(spec.strength).all(shows_all) {
         Ok(array)
     } else {
-        Err(Failure::Fault(format!("the partial seed of {} columns does not cover", spec.columns)))
+        Err(Failure::Fault(format!("the partial seed for {spec:?} does not cover")))
     }
-}
-
-/// A zero row, and the rotations of the squares modulo 11.
-pub(super) fn build_paley(spec: Spec) -> Suite {
-    let is_square = |x: usize| (0..PALEY_ORDER).any(|root| root * root % PALEY_ORDER == x % PALEY_ORDER);
-    Suite::from_fn(PALEY_ORDER + 1, spec.columns, |row, column| Cell::from(row > 0 && is_square(row + column)))
 }

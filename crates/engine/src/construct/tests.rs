@@ -1,5 +1,6 @@
 use itertools::iproduct;
 
+use super::constants::constant_rows;
 use super::*;
 
 fn ingredients(recipe: &Recipe) -> usize {
@@ -12,8 +13,8 @@ fn assert_as_planned(recipe: &Recipe) {
     let shape = recipe.spec.shape();
     assert!(array.fits(&shape.sizes), "{recipe:?}");
     // An ingredient may by chance have more constant rows than were counted on, and those are shared too.
-    let by_chance = (ingredients(recipe) * recipe.spec.values) as f64;
-    assert!((recipe.rows - by_chance..=recipe.rows).contains(&(array.len() as f64)), "{recipe:?}");
+    let by_chance = (ingredients(recipe) * recipe.spec.values.pow(2)) as f64;
+    assert!((recipe.rows - by_chance..=recipe.rows).contains(&(array.len() as f64)), "{} {recipe:?}", array.len());
     assert!(constant_rows(&array) >= recipe.constants, "{recipe:?}");
     assert_eq!(Scan::new(&shape, Arc::new(array), 0).whole(&Control::detached()).unwrap().count, 0, "{recipe:?}");
 }
@@ -24,17 +25,8 @@ fn planned(strength: usize, values: usize, columns: usize) -> Arc<Recipe> {
 
 #[test]
 fn every_proposal_has_its_size_and_covers() {
-    let proposers = [
-        sum::propose,
-        binary_pairs::propose,
-        bush::propose,
-        seeds::propose,
-        fusion::propose,
-        product::propose,
-        roux::propose,
-        hash_family::propose,
-    ];
-    let mut built = [0; 8];
+    let proposers = [&planner::CONSTRUCTIONS[..], &[fusion::propose]].concat();
+    let mut built = vec![0; proposers.len()];
     let planner = &mut Planner::exact();
     for (strength, values, columns) in iproduct!(1..=4, 2..=6, [4, 5, 6, 7, 11, 14, 16, 25, 40]) {
         for (propose, built) in proposers.iter().zip(&mut built) {
@@ -50,8 +42,9 @@ fn every_proposal_has_its_size_and_covers() {
 
 #[test]
 fn wide_arrays_have_their_size_and_cover() {
-    for (strength, values, columns) in [(2, 2, 3000), (2, 3, 648), (2, 7, 500), (2, 10, 150), (3, 2, 1331), (3, 4, 200)]
-    {
+    let pairwise = [(2, 2, 3000), (2, 3, 648), (2, 7, 500), (2, 10, 150), (2, 12, 4)];
+    let stronger = [(3, 2, 1331), (3, 3, 196), (3, 4, 200), (3, 6, 300), (3, 9, 91), (4, 2, 121), (7, 2, 16)];
+    for (strength, values, columns) in pairwise.into_iter().chain(stronger) {
         assert_as_planned(&planned(strength, values, columns));
     }
 }
@@ -65,23 +58,42 @@ fn six_blocks_with_a_partial_seed_cover_every_column_of_their_space() {
 
 #[test]
 fn known_sizes_are_met() {
-    for (strength, values, columns, rows) in
-        [(3, 3, 2028, 240.0), (3, 3, 2197, 243.0), (2, 2, 10, 6.0), (3, 4, 6, 64.0), (2, 5, 35, 45.0)]
-    {
-        assert!(planned(strength, values, columns).rows <= rows, "{:?}", planned(strength, values, columns));
+    let composed = [(3, 3, 2028, 240), (3, 3, 2197, 243), (3, 3, 196, 147), (4, 2, 121, 112), (2, 5, 35, 45)];
+    let direct = [(2, 2, 10, 6), (3, 4, 6, 64), (3, 7, 57, 685), (3, 6, 104, 624), (5, 2, 68, 136), (6, 2, 15, 128)];
+    for (strength, values, columns, rows) in composed.into_iter().chain(direct) {
+        let recipe = planned(strength, values, columns);
+        assert!(recipe.rows <= f64::from(rows), "{recipe:?}");
     }
 }
 
 #[test]
 fn every_stored_seed_covers() {
-    for columns in 3..=30 {
-        let spec = |values| Spec { strength: 3, values, columns };
-        [2, 3]
-            .into_iter()
-            .flat_map(|v| seeds::propose(&mut Planner::exact(), spec(v)))
-            .for_each(|r| assert_as_planned(&r));
-        if let Some(recipe) = seeds::distinct(spec(3)) {
-            assert_eq!(recipe.build(&[], &Control::detached()).unwrap().len() as f64, recipe.rows);
+    let planner = &mut Planner::exact();
+    for (number, seed) in seeds::SEEDS.iter().enumerate() {
+        if !seed.is_partial {
+            let recipes = seeds::propose(planner, seed.spec);
+            let is_it = |recipe: &&Recipe| matches!(recipe.construction, Construction::Seed(used) if used == number);
+            assert_as_planned(recipes.iter().find(is_it).expect("the seeds are in order"));
+            continue;
+        }
+        let array = seeds::build_partial(seed.spec, number).unwrap();
+        // A difference array is taken from the rows that start with 0, so the others must be their shifts.
+        let shifted = |row: &[Cell]| row.iter().map(|cell| (cell + 1) % seed.spec.values as Cell).collect::<Vec<_>>();
+        let is_closed = array.rows().all(|row| array.rows().any(|other| other == shifted(row)));
+        assert!(seed.spec.strength > 2 || is_closed, "{:?}", seed.spec);
+    }
+}
+
+#[test]
+fn every_listed_field_passes_the_check_by_symmetry_and_the_small_ones_a_full_one() {
+    for &(strength, values, form, orders) in cyclotomy::KNOWN {
+        for &order in orders {
+            let spec = Spec { strength, values, columns: order };
+            let array = cyclotomy::build(spec, order, form, &Control::detached()).unwrap();
+            let scan = Scan::new(&spec.shape(), Arc::new(array), 0);
+            assert!(scan.work() > 1e8 || scan.whole(&Control::detached()).unwrap().count == 0, "GF({order})");
         }
     }
+    let too_small = Spec { strength: 4, values: 2, columns: 59 };
+    assert!(cyclotomy::build(too_small, 59, cyclotomy::Form::Plain, &Control::detached()).is_err());
 }

@@ -21,6 +21,11 @@ pub(crate) struct Range {
 
 impl Range {
     pub(super) const ALL: Self = Self { from: (0, 0), to: (u32::MAX as usize, 0) };
+
+    /// The sets whose lowest column is below one.
+    pub fn starting_below(column: usize) -> Self {
+        Self { from: (0, 0), to: (column, 0) }
+    }
 }
 
 /// An estimate of the work of checking a suite of this many rows.

@@ -245,7 +245,11 @@ impl Pipeline {
         // The formulas are off by a few percent, and the search takes up to a fifth off a grown suite.
         let (hope, provable) = match &candidate.way {
             Way::Construct(_) | Way::PlugIn(_) => (1.0, true),
-            Way::Blocks(design) => (0.98, budget.is_timed() || design.scan_work < free.max(AFFORDABLE_PROOF)),
+            Way::Blocks(designs) => {
+                let small = designs.iter().filter(|design| design.is_small());
+                let hope = small.map(|design| design.hoped_rows / candidate.rows).fold(0.98, f64::min);
+                (hope, budget.is_timed() || designs[0].scan_work < free.max(AFFORDABLE_PROOF))
+            }
             Way::Grow => (if shrinks { 0.72 } else { 0.97 }, true),
         };
         provable && candidate.work < free && candidate.rows * hope < rows
@@ -260,7 +264,10 @@ impl Pipeline {
         self.running = Some(match candidate.way {
             Way::Construct(recipe) => Running::Construct(Constructing::new(shape, recipe, seed, budget)),
             Way::Grow => Running::Grow(Growing::new(Goal::plain(shape).into(), None, seed)),
-            Way::Blocks(design) => Running::Blocks(BlockSearch::new(shape, design, seed, budget, kept)),
+            Way::Blocks(designs) => {
+                let to_beat = self.rows().map_or(f64::INFINITY, |rows| rows as f64);
+                Running::Blocks(BlockSearch::new(shape, &designs, to_beat, seed, budget, kept))
+            }
             Way::PlugIn(classes) => {
                 Running::PlugIn(PluggingIn::new(shape, classes, seed, budget, kept.max(after_proof)))
             }

@@ -55,7 +55,8 @@ impl Method {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Way {
     Construct(Arc<Recipe>),
-    Blocks(Design),
+    /// The designs to choose from, the most promising first.
+    Blocks(Vec<Design>),
     Grow,
     PlugIn(Classes),
 }
@@ -96,12 +97,16 @@ pub(super) fn basic_candidates(shape: &Shape, allows: &dyn Fn(Method) -> bool) -
         candidates.push(Candidate { way: Way::Grow, rows, work: 2.0 * work });
     }
     if allows(Method::Blocks) {
-        // The runner-up is worth a try when there is time, since the formula can be off by a few rows.
-        for design in
-            Design::all(shape).into_iter().filter(|design| design.is_competitive() || !allows(Method::Auto)).take(2)
-        {
-            candidates.push(Candidate { way: Way::Blocks(design), rows: design.rows, work: design.least_work });
-        }
+        let mut designs = Design::all(shape);
+        designs.retain(|design| design.is_competitive() || !allows(Method::Auto));
+        // Small designs are tried in one stage. Of large ones the runner-up is worth a try when there is time, since the
+        // formula can be off by a few rows.
+        let together = if designs.first().is_some_and(Design::is_small) { designs.len() } else { 1 };
+        candidates.extend(designs.chunks(together).take(2).map(|designs| Candidate {
+            way: Way::Blocks(designs.to_vec()),
+            rows: designs[0].rows,
+            work: designs[0].least_work,
+        }));
     }
     candidates
 }

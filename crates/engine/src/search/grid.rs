@@ -2,6 +2,8 @@
 
 use tway_model::{Cell, Suite};
 
+use super::ranked::Ranked;
+use super::targets::Targets;
 use crate::bits;
 use crate::tuples::{Literal, Literals};
 
@@ -19,15 +21,17 @@ pub(super) struct Grid<'a> {
     pub depth: usize,
     /// For each row and each word of columns, one word for each bit of their values.
     planes: Vec<u64>,
+    pub ranked: Option<Ranked>,
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(literals: &'a Literals, suite: Suite) -> Self {
+    pub fn new(targets: &'a Targets, suite: Suite) -> Self {
+        let (literals, ranked) = (targets.literals(), targets.ranked(&suite));
         let (row_words, column_words) = (suite.len().div_ceil(64), suite.columns().div_ceil(64));
         let largest = (0..suite.columns()).map(|column| literals.range(column).len()).max().unwrap_or(1);
         let depth = (largest - 1).max(1).ilog2() as usize + 1;
         let (holders, planes) = (vec![0; literals.len() * row_words], vec![0; suite.len() * column_words * depth]);
-        let mut grid = Self { literals, suite, row_words, holders, column_words, depth, planes };
+        let mut grid = Self { literals, suite, row_words, holders, column_words, depth, planes, ranked };
         (0..grid.rows()).for_each(|row| grid.toggle_row(row));
         grid
     }
@@ -101,6 +105,7 @@ impl<'a> Grid<'a> {
     fn toggle(&mut self, row: usize, column: usize) {
         let literal = self.literal(row, column) as usize;
         self.holders[literal * self.row_words + row / 64] ^= 1 << (row % 64);
+        self.ranked.iter_mut().for_each(|ranked| ranked.toggle(row, literal as Literal));
         let planes = (row * self.column_words + column / 64) * self.depth;
         for plane in bits::word_ones(self.suite.row(row)[column].into()) {
             self.planes[planes + plane] ^= 1 << (column % 64);

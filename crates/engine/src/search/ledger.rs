@@ -46,7 +46,7 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn resume(targets: &'a Targets, saved: Saved, control: &Control) -> Result<Self, Failure> {
-        let grid = Grid::new(targets.literals(), saved.suite);
+        let grid = Grid::new(targets, saved.suite);
         let mut uncovered = Uncovered::new(grid.literals.len());
         saved.uncovered.iter().for_each(|tuple| uncovered.insert(tuple, saved.weights.of(tuple)));
         let (cells, (scratch, thin, present)) = (grid.rows() * grid.columns(), Default::default());
@@ -201,7 +201,7 @@ impl<'a> Ledger<'a> {
         self.loss[row * columns..][..columns].fill(0);
         self.loss.resize(suite.len() * columns, 0);
         self.work += 8 * self.loss.len() as u64;
-        self.grid = Grid::new(self.grid.literals, suite);
+        self.grid = Grid::new(self.targets, suite);
     }
 
     /// Makes an uncovered tuple weigh one more.

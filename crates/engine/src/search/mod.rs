@@ -11,6 +11,7 @@ mod history;
 mod lanes;
 mod ledger;
 mod listed;
+mod ranked;
 mod repair;
 mod targets;
 mod uncovered;

@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use tway_model::Suite;
 
 use super::agreement::Agreement;
 use super::grid::Grid;
 use super::listed::Incidence;
+use super::ranked::Ranked;
 use crate::goal::Goal;
 use crate::logic::Conflicts;
 use crate::shape::choose;
@@ -61,6 +63,17 @@ impl Targets {
         self.conflicts.get_or_init(|| Conflicts::new(&self.goal.rules, 1))
     }
 
+    /// The strength, if just all tuples of that are wanted.
+    fn sole_strength(&self) -> Option<usize> {
+        let Goal { rules, groups, .. } = &*self.goal;
+        let ([group], [], None) = (&groups[..], &rules.absent[..], &self.listed) else { return None };
+        (group.columns.len() == rules.sizes.len()).then_some(group.strength)
+    }
+
+    pub(super) fn ranked(&self, suite: &Suite) -> Option<Ranked> {
+        self.sole_strength().filter(|&strength| strength == 3).and_then(|_| Ranked::new(self.literals(), suite))
+    }
+
     /// Lists the wanted tuples through a cell that at most one other row holds. Returns the work done.
     pub(super) fn thin(&self, grid: &Grid, through: Through, scratch: &mut Scratch, thin: &mut Thin) -> usize {
         let Goal { rules, groups, .. } = &*self.goal;
@@ -68,10 +81,11 @@ impl Targets {
         if let Some(tuples) = &self.listed {
             return self.incidence.get_or_init(|| Incidence::new(tuples, self.literals())).thin(grid, through, thin);
         }
-        if let ([group], []) = (&groups[..], &rules.absent[..])
-            && group.columns.len() == grid.columns()
-        {
-            return scratch.agreement.thin(grid, through, group.strength - 1, thin);
+        if let Some(ranked) = &grid.ranked {
+            return ranked.thin(grid, through, thin);
+        }
+        if let Some(strength) = self.sole_strength() {
+            return scratch.agreement.thin(grid, through, strength - 1, thin);
         }
         let members = self
             .members

@@ -85,3 +85,28 @@ fn the_books_balance_for_listed_tuples() {
         assert_search_is_exact(&targets, &wanted, &loose_suite(&shape, &mut rng), 1_000_000);
     }
 }
+
+#[test]
+fn ranked_literals_give_the_same_thin_triples_as_agreement() {
+    bits::at_every_level(|| {
+        let (mut rng, shape) = (Rng::new(3), Shape::uniform(3, 2, 300));
+        let targets = Targets::new(Goal::plain(&shape).into(), None);
+        let suite = Suite::from_fn(1500, 300, |_, column| u16::from(rng.below(3 + column) == 0));
+        let mut grid = grid::Grid::new(&targets, suite);
+        for _ in 0..20 {
+            let (row, column, absent) = (rng.below(grid.rows()), rng.below(300), rng.below(300));
+            grid.swap_remove(0);
+            grid.set(row.min(grid.rows() - 1), column, rng.below(2) as u16);
+            let columns = bits::from_ones(&(0..300).filter(|&c| c != column && c != absent).collect_vec(), 5);
+            let row = row.min(grid.rows() - 1);
+            let through = targets::Through { row, literal: grid.literal(row, column), columns: &columns };
+            let (mut quick, mut plain) = Default::default();
+            grid.ranked.as_ref().expect("a suite that it suits").thin(&grid, through, &mut quick);
+            agreement::Agreement::default().thin(&grid, through, 2, &mut plain);
+            let tidy = |thin: &targets::Thin| {
+                thin.iter().map(|entry| (entry[0], entry[1..].iter().copied().sorted().collect_vec())).sorted().collect_vec()
+            };
+            assert_eq!(tidy(&quick), tidy(&plain));
+        }
+    });
+}
