@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::iproduct;
 
 use crate::measure::generate;
+use crate::peers::Peer;
 use crate::{Bench, oracle, peers, print_header, print_row};
 
 pub fn name(path: &str) -> &str {
@@ -34,10 +35,13 @@ fn best_published(bench: &Bench, model: &str, strength: usize) -> Option<(usize,
     all.min()
 }
 
-fn record_table(bench: &Bench, jobs: impl IntoIterator<Item = (String, usize, &'static str)>) {
-    print_header(&["Model", "t", "Options", "Rows", "Seconds", "MB", "Oracle", "Best published", "By"]);
+/// A peer's name, and how to run it on a model.
+type Rival = (&'static str, fn(&Bench, &str) -> Peer);
+
+fn record_table(bench: &Bench, jobs: impl IntoIterator<Item = (String, usize, String)>, peer: Option<Rival>) {
+    print_header(&["Model", "t", "Options", "Rows", "Seconds", "MB", "Oracle", "Best published", "By", peer.map_or("", |peer| peer.0)]);
     for (model, strength, options) in jobs {
-        let run = generate(&model, strength, options);
+        let run = generate(&model, strength, &options);
         let is_checked =
             [".model", ".cnf"].iter().any(|ending| model.ends_with(ending)) && run.stdout.len() < 100_000_000;
         let (rows, by) =
@@ -52,6 +56,7 @@ fn record_table(bench: &Bench, jobs: impl IntoIterator<Item = (String, usize, &'
             if is_checked { oracle::check(bench, &model, strength, &run.stdout) } else { "" },
             &rows,
             &by,
+            &peer.map(|(_, run)| run(bench, &model).to_string()).unwrap_or_default(),
         ]);
     }
 }
@@ -64,7 +69,7 @@ pub fn real(bench: &Bench) {
         let [usual, first] = ["", "--effort 0"].map(|options| generate(&model, strength, options));
         let checked = oracle::check(bench, &model, strength, &usual.stdout);
         let [usual, first] = [usual, first].map(|run| format!("{} in {:.3} s", run.rows(), run.seconds));
-        print_row(&[name(&model), &strength.to_string(), &usual, &first, checked, &peers::pict_on(&as_pict, strength)]);
+        print_row(&[name(&model), &strength.to_string(), &usual, &first, checked, &peers::pict_on(&as_pict, strength).to_string()]);
     }
 }
 
@@ -89,25 +94,28 @@ pub fn first(bench: &Bench) {
 pub fn first_large(bench: &Bench) {
     let models =
         features(bench, &["automotive01", "linux_2.6.33.3", "automotive02_v1", "uClinux-config", "financial_services"]);
-    record_table(bench, models.into_iter().map(|model| (model, 2, "--effort 0")));
+    record_table(bench, models.into_iter().map(|model| (model, 2, "--effort 0".into())), None);
 }
 
 pub fn records(bench: &Bench) {
-    let real = iproduct!([(2, "--time 5s"), (3, "--time 20s")], real_models(bench))
-        .map(|((t, options), model)| (model, t, options));
-    let features = features(bench, &["axtls", "E-shop", "toybox", "busybox_1_28_0", "ecos-icse11", "freebsd-icse11"]);
-    record_table(bench, real.chain(features.into_iter().map(|model| (model, 2, "--time 60s"))));
+    let jobs = iproduct!([(2, "5s"), (3, "20s")], real_models(bench));
+    record_table(bench, jobs.map(|((t, time), model)| (model, t, bench.limit(time))), None);
+}
+
+pub fn feature_records(bench: &Bench) {
+    let models = features(bench, &["axtls", "E-shop", "toybox", "busybox_1_28_0", "ecos-icse11", "freebsd-icse11"]);
+    record_table(bench, iproduct!(models, [2], [bench.limit("60s")]), Some(("CAmpactor", peers::campactor)));
 }
 
 pub fn competition(bench: &Bench) {
-    record_table(bench, iproduct!(bench.models("competition", ".ctw"), [2, 3], ["--time 5s"]));
+    record_table(bench, iproduct!(bench.models("competition", ".ctw"), [2, 3], [bench.limit("5s")]), None);
 }
 
 pub fn records_all(bench: &Bench) {
     let synthetic = bench.models("casa", ".model").into_iter().filter(|path| name(path).starts_with("benchmark"));
-    record_table(bench, iproduct!(synthetic.chain(bench.models("ibm", ".model")), [2, 3], ["--time 20s"]));
+    record_table(bench, iproduct!(synthetic.chain(bench.models("ibm", ".model")), [2, 3], [bench.limit("20s")]), None);
 }
 
 pub fn records_long(bench: &Bench) {
-    record_table(bench, iproduct!(features(bench, &["ecos-icse11"]), [3], ["--time 10m"]));
+    record_table(bench, iproduct!(features(bench, &["ecos-icse11"]), [3], [bench.limit("10m")]), None);
 }

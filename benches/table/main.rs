@@ -1,6 +1,6 @@
 //! Prints tway's figures as Markdown tables, with the peers on PATH timed in the same run.
 //!
-//! `cargo bench --bench table -- [--data FOLDER] [SECTION...]`
+//! `cargo bench --bench table -- [--data FOLDER] [--seed N] [--time LIMIT] [SECTION...]`
 //!
 //! FOLDER holds the independent checker (`oracle/`), the published sizes (`anchors/`) and public models (`models/`).
 //! Without it, the columns that need them stay empty.
@@ -12,7 +12,9 @@ mod measure;
 mod methods;
 mod oracle;
 mod peers;
+mod plot;
 mod scenario;
+mod shapes;
 #[path = "../../tests/cluster/support/mod.rs"]
 mod support;
 mod uniform;
@@ -26,6 +28,11 @@ type Section = fn(&Bench);
 /// Name, whether it runs by default, and the section.
 const SECTIONS: &[(&str, bool, Section)] = &[
     ("sizes", true, uniform::sizes),
+    ("shapes", true, shapes::usual),
+    ("shapes-timed", false, shapes::timed),
+    ("below", true, shapes::below),
+    ("plot", false, plot::rows_by_columns),
+    ("wide", true, uniform::wide),
     ("verify", true, uniform::verify),
     ("threads", true, uniform::threads),
     ("cluster", true, cluster::speed),
@@ -40,6 +47,7 @@ const SECTIONS: &[(&str, bool, Section)] = &[
     ("order", true, methods::order),
     ("first-large", false, constrained::first_large),
     ("records", false, constrained::records),
+    ("features", false, constrained::feature_records),
     ("competition", false, constrained::competition),
     ("records-all", false, constrained::records_all),
     ("records-long", false, constrained::records_long),
@@ -53,6 +61,12 @@ struct Arguments {
     data: Option<PathBuf>,
     #[arg(value_parser = clap::builder::PossibleValuesParser::new(SECTIONS.iter().map(|section| section.0)))]
     sections: Vec<String>,
+    /// Draws the random shapes
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Replaces the time limits of the searches for records
+    #[arg(long)]
+    time: Option<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -61,9 +75,16 @@ struct Arguments {
 pub struct Bench {
     pub data: Option<PathBuf>,
     pub scratch: tempfile::TempDir,
+    pub seed: u64,
+    time: Option<String>,
 }
 
 impl Bench {
+    /// The option that limits a search to its usual time, or to the one asked for.
+    pub fn limit(&self, usual: &str) -> String {
+        format!("--time {}", self.time.as_deref().unwrap_or(usual))
+    }
+
     /// The files with an ending in a folder of public models, in order.
     pub fn models(&self, folder: &str, ending: &str) -> Vec<String> {
         let entries =
@@ -95,7 +116,8 @@ pub fn print_row(cells: &[impl AsRef<str>]) {
 fn main() {
     support::node::serve_if_asked();
     let arguments = Arguments::parse();
-    let bench = Bench { data: arguments.data, scratch: tempfile::tempdir().expect("a scratch folder") };
+    let scratch = tempfile::tempdir().expect("a scratch folder");
+    let bench = Bench { data: arguments.data, scratch, seed: arguments.seed, time: arguments.time };
     for &(name, by_default, section) in SECTIONS {
         if arguments.sections.iter().any(|asked| asked == name) || (by_default && arguments.sections.is_empty()) {
             println!("\n### {name}\n");

@@ -32,8 +32,8 @@ fn size_table(bench: &Bench, with_peers: bool, jobs: &[(&str, usize, &str)]) {
             checked.unwrap_or_default(),
             published("best-known.csv").unwrap_or_default(),
             published("nist-ipog-f.csv").unwrap_or_default(),
-            if with_peers { peers::pict(bench, &sizes, strength) } else { String::new() },
-            if with_peers { peers::jenny(&sizes, strength) } else { String::new() },
+            if with_peers { peers::pict(bench, &sizes, strength).to_string() } else { String::new() },
+            if with_peers { peers::jenny(&sizes, strength).to_string() } else { String::new() },
         ]);
     }
 }
@@ -51,6 +51,10 @@ pub fn sizes(bench: &Bench) {
         ("3^2000", 3, "--method plug-in"),
     ];
     size_table(bench, true, &jobs);
+}
+
+pub fn wide(bench: &Bench) {
+    size_table(bench, false, &[("1000^2 50^10 2^500", 2, ""), ("2^100000", 2, "")]);
 }
 
 pub fn long(bench: &Bench) {

@@ -18,6 +18,8 @@ const SHORTEST_ROUND: Duration = Duration::from_millis(3);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Budget {
     left: f64,
+    /// The work of the default effort.
+    usual: f64,
     time: Option<Timed>,
 }
 
@@ -36,17 +38,26 @@ struct Timed {
 
 impl Budget {
     pub fn of_work(work: f64) -> Self {
-        Self { left: work, time: None }
+        Self::of_effort(work, work)
+    }
+
+    pub fn of_effort(work: f64, usual: f64) -> Self {
+        Self { left: work, usual, time: None }
     }
 
     pub fn of_time(limit: Duration) -> Self {
         let last_round = Duration::ZERO;
         let time = Timed { limit, last_round, counted_slots: None, slots: 1, search_speed: 0.5, scan_speed: None };
-        Self { left: limit.as_nanos() as f64, time: Some(time) }
+        Self { left: limit.as_nanos() as f64, usual: 0.0, time: Some(time) }
     }
 
     pub fn left(&self) -> f64 {
         self.left
+    }
+
+    /// A budget of its own for a stage whose result must be the same at every effort. `None` under a time limit.
+    pub fn fixed_share(&self, share: f64) -> Option<Self> {
+        self.time.is_none().then(|| Self::of_work(share * self.usual))
     }
 
     pub fn is_timed(&self) -> bool {

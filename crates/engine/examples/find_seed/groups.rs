@@ -60,10 +60,10 @@ fn value_group(moved: usize, rng: &mut Rng) -> (Vec<Vec<usize>>, Vec<usize>) {
     }
 }
 
-/// Adds a word to each row. In each run it follows one short recurrence, so that its rotations span little.
-fn translation(columns: usize, values: usize, run: usize, fixed: usize, rng: &mut Rng) -> Option<String> {
+/// A word that follows one short recurrence in each run, so that its rotations span little.
+fn recurring_word(columns: usize, values: usize, run: usize, fixed: usize, rng: &mut Rng) -> Option<Vec<usize>> {
     let field = is_prime_power(values).then(|| Field::new(values));
-    let add = |a, b| field.as_ref().map_or((a + b) % values, |field| field.add(a, b));
+    let add = |a, b| sum(field.as_ref(), values, a, b);
     let mul = |a, b| field.as_ref().map_or(a * b % values, |field| field.mul(a, b));
     let draw = |rng: &mut Rng, length| digits(rng.next() as usize, values).take(length).collect_vec();
     let follow = |taps: &[usize], mut word: Vec<usize>| {
@@ -75,8 +75,26 @@ fn translation(columns: usize, values: usize, run: usize, fixed: usize, rng: &mu
         let taps = draw(rng, degree);
         (0..(columns - fixed) / run).map(|_| follow(&taps, draw(rng, degree))).collect::<Option<Vec<_>>>()
     })?;
-    let word = runs.into_iter().flatten().chain(draw(rng, fixed));
-    Some(word.map(|shift| written(&(0..values).map(|x| add(x, shift)).collect_vec())).join("/"))
+    Some(runs.into_iter().flatten().chain(draw(rng, fixed)).collect())
+}
+
+/// A code with few different checks, so that few of its cosets cover.
+fn sparse_code(dimension: usize, columns: usize, values: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
+    let entries = [0, 1, 1, values - 1, rng.below(values), rng.below(values)];
+    let entries = &entries[..pick(rng, &[3, 4, 6])];
+    let mut entry = |row, column| if column < dimension { usize::from(row == column) } else { pick(rng, entries) };
+    (0..dimension).map(|row| (0..columns).map(|column| entry(row, column)).collect()).collect()
+}
+
+/// The symmetry that adds a word to each row.
+fn translation(word: &[usize], values: usize) -> String {
+    let field = is_prime_power(values).then(|| Field::new(values));
+    let shifted = |&shift: &usize| (0..values).map(|x| sum(field.as_ref(), values, x, shift)).collect_vec();
+    format!("1,0,1,0:{}", word.iter().map(|shift| written(&shifted(shift))).join("/"))
+}
+
+fn sum(field: Option<&Field>, values: usize, a: usize, b: usize) -> usize {
+    field.map_or((a + b) % values, |field| field.add(a, b))
 }
 
 impl Group {
@@ -101,8 +119,12 @@ impl Group {
         if !units.is_empty() && rng.below(2) == 0 {
             texts.push(text(pick(rng, &units), 0, if rng.below(2) == 0 { &twist } else { &[] }));
         }
-        for _ in 0..usize::from(translates) * if run == 1 { 1 + rng.below(strength) } else { 1 } {
-            texts.push(format!("1,0,1,0:{}", translation(columns, values, run, fixed, rng)?));
+        if translates && run == 1 {
+            let code = sparse_code(strength - pick(rng, &[1, 1, 1, 2]), columns, values, rng);
+            texts.truncate(rng.below(2) * rng.below(3));
+            texts.extend(code.iter().map(|word| translation(word, values)));
+        } else if translates {
+            texts.push(translation(&recurring_word(columns, values, run, fixed, rng)?, values));
         }
         let parsed = texts.into_iter().unique().filter_map(|text| Some((symmetry::parse(&text, columns)?, text)));
         let (generators, texts): (Vec<_>, Vec<_>) = parsed.filter(|(symmetry, _)| !symmetry.is_sorted()).unzip();

@@ -30,7 +30,7 @@ const RUNGS: usize = 8;
 const DRAWS_FOR_A_GROUP: usize = 6;
 
 /// With more orbits than this, a group is too small to help.
-const MOST_ORBITS: usize = 16;
+const MOST_ORBITS: usize = 22;
 
 struct Finder {
     tuples: Tuples,

@@ -111,14 +111,15 @@ impl Design {
     }
 
     fn residue_rows(&self, left_sets: f64) -> f64 {
-        let spread = self.columns as f64 * libm::pow(3.0, self.layout.strength.max(3) as f64 - 3.0) * 1.5;
+        let spread = 1.5 * self.columns as f64;
         let missed = self.missed_share();
         self.combinations * (missed * (left_sets.min(1.0) + 0.3 * left_sets / (left_sets + 15.0)) + 0.85 * libm::log(1.0 + missed * left_sets / spread))
     }
 
     fn packing_work(&self, left_sets: f64) -> f64 {
         let tuples = left_sets * self.missed_share() * self.combinations;
-        let work = tuples * self.layout.strength as f64 * (200.0 + self.residue_rows(left_sets) / 64.0);
+        let choosing = left_sets * self.residue_rows(left_sets) * 4.0 * self.layout.order as f64;
+        let work = self.layout.strength as f64 * (200.0 * tuples + choosing);
         if tuples > MAX_RESIDUE as f64 / 2.0 { f64::INFINITY } else { work }
     }
 

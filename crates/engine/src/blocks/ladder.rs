@@ -43,6 +43,11 @@ impl Rung {
         self.sweep.as_ref().map_or(f64::INFINITY, |_| self.design.rows_with(self.left))
     }
 
+    /// The rows if packing goes badly.
+    fn fear(&self) -> f64 {
+        1.3 * self.rows() - 0.3 * self.design.rows_with(0.0)
+    }
+
     /// The rows if more search goes well.
     fn hope(&self) -> f64 {
         if self.sweep.is_none() {
@@ -123,8 +128,8 @@ impl Ladder {
         Step { name: "blocks".into(), batches, work }
     }
 
-    /// At the end, it returns the best family, unless that has no prospect.
-    pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Option<Option<Family>>, Failure> {
+    /// At the end, it returns the family that promises most, then the smallest without a residue, if they are of use.
+    pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Option<Vec<Family>>, Failure> {
         let (regions, is_small) = (self.regions(), self.rungs[0].design.is_small());
         let mut swept: Vec<_> = outputs.take::<Sweep>(regions.len())?.into_iter().zip(regions).collect();
         budget.spend(swept.iter().map(|(swept, _)| swept.work as f64).sum());
@@ -148,9 +153,11 @@ impl Ladder {
         let goes_on = self.clean < rung.design.columns && (self.rounds < ROUNDS_IN_A_SWEEP || has_time(0.0));
         let best = self.rungs.iter().min_by(|a, b| a.rows().total_cmp(&b.rows())).unwrap_or(&self.rungs[0]);
         let next = if is_small {
+            let sure = self.rungs.iter().map(Rung::fear).fold(self.to_beat, f64::min);
             let is_open = |rung: &Rung| {
                 let least = rung.design.sweep_work * if rung.sweep.is_some() { 0.5 } else { FIRST_SWEEPS / 2.0 };
-                rung.hope() < best.rows().min(self.to_beat) && has_time(least)
+                let is_new = rung.sweep.is_none() && rung.design.rows < sure;
+                (is_new || rung.hope() < best.rows().min(self.to_beat)) && has_time(least)
             };
             let wait = |rung: &Rung| rung.spent * (1.0 + rung.left.min(8.0));
             let open = self.rungs.iter().enumerate().filter(|(_, rung)| is_open(rung));
@@ -159,7 +166,11 @@ impl Ladder {
             goes_on.then_some(0)
         };
         let Some(turn) = next else {
-            return Ok(Some(best.sweep.as_ref().filter(|_| 0.95 * best.rows() < self.to_beat).map(|sweep| sweep.0.clone())));
+            let whole = self.rungs.iter().filter(|rung| rung.left == 0.0 && best.left > 0.0);
+            let whole = whole.min_by(|a, b| a.rows().total_cmp(&b.rows()));
+            let useful = [best].into_iter().chain(whole).filter(|rung| rung.design.rows_with(0.0) < self.to_beat);
+            if knob("FIT", 0.0) > 0.0 { eprint!("[base {} left {} est {:.0} load {:.2}] ", best.design.rows_with(0.0), best.left, best.rows(), best.design.load); }
+            return Ok(Some(useful.filter_map(|rung| Some(rung.sweep.as_ref()?.0.clone())).collect()));
         };
         self.take_turn(turn, budget);
         Ok(None)

@@ -25,6 +25,8 @@ pub(crate) struct BlockSearch {
     /// It stops when this much of the budget is left.
     leave: f64,
     phase: Phase,
+    /// A family without a residue, in case packing disappoints.
+    spare: Option<Family>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,12 +40,15 @@ impl BlockSearch {
     /// There must be a design. It gives no suite if it cannot expect fewer rows than `to_beat`.
     pub fn new(shape: &Shape, designs: &[Design], to_beat: f64, seed: u64, budget: &Budget, leave: f64) -> Self {
         let phase = Phase::Sweep(Ladder::new(designs, to_beat, seed, budget, leave));
-        Self { shape: shape.clone(), layout: designs[0].layout, seed, leave, phase }
+        Self { shape: shape.clone(), layout: designs[0].layout, seed, leave, phase, spare: None }
     }
 
-    /// The rows of the blocks, with the values that the shape has.
-    fn base(&self, family: &Family) -> Arc<Suite> {
-        Arc::new(cut_down(fuse(family.rows(), family.layout.order - self.shape.largest()), &self.shape.sizes))
+    /// Goes on to find what the rows of a family miss, with the values that the shape has.
+    fn list(&mut self, family: Option<Family>) -> Next {
+        let Some(family) = family else { return Next::Done(None) };
+        let base = cut_down(fuse(family.rows(), family.layout.order - self.shape.largest()), &self.shape.sizes);
+        (self.layout, self.phase) = (family.layout, Phase::List(Scan::new(&self.shape, base.into(), MAX_RESIDUE)));
+        Next::Again
     }
 
     fn found(&self, suite: Suite, extra_rows: usize) -> Found {
@@ -67,15 +72,15 @@ impl Stage for BlockSearch {
         match &mut self.phase {
             Phase::Sweep(ladder) => {
                 let Some(best) = ladder.absorb(outputs, budget)? else { return Ok(Next::Again) };
-                let Some(family) = best else { return Ok(Next::Done(None)) };
-                self.layout = family.layout;
-                self.phase = Phase::List(Scan::new(&self.shape, self.base(&family), MAX_RESIDUE));
+                self.spare = best.get(1).cloned();
+                return Ok(self.list(best.into_iter().next()));
             }
             Phase::List(scan) => {
                 let (residue, base) = (scan.absorb(outputs)?, scan.suite.clone());
                 budget.spend_on_scan(scan.work());
                 if residue.count > MAX_RESIDUE as u128 {
-                    return Ok(Next::Done(None));
+                    let spare = self.spare.take();
+                    return Ok(self.list(spare));
                 }
                 if residue.count == 0 {
                     return Ok(Next::Done(Some(self.found(Suite::clone(&base), 0))));
@@ -87,7 +92,11 @@ impl Stage for BlockSearch {
             Phase::Pack { shrinker, .. } => shrinker.absorb(outputs, budget)?,
         }
         match &self.phase {
-            Phase::Pack { shrinker, .. } if shrinker.is_done() => Ok(Next::Done(self.harvest()?)),
+            Phase::Pack { shrinker, .. } if shrinker.is_done() => {
+                let rows = self.rows();
+                let spare = self.spare.take().filter(|spare| Some(spare.layout.rows()) < rows);
+                Ok(if spare.is_some() { self.list(spare) } else { Next::Done(self.harvest()?) })
+            }
             _ => Ok(Next::Again),
         }
     }

@@ -131,6 +131,24 @@ fn request(problem: &Problem, case: usize) -> GenerateRequest {
 }
 
 #[test]
+fn more_effort_never_gives_more_rows() {
+    let (mut rng, mut smaller) = (Rng::new(8), 0);
+    for case in 0..8 {
+        let mut problem = Problem::plain((0..14).map(|_| 3 + rng.below(case % 3 + 1)).collect(), 2 + case % 2);
+        let forbidden = circuit::is_row(&mut problem.logic, &[0, 1], &[0, 0]);
+        problem.logic.rules.push(!forbidden);
+        let rows = |effort| {
+            let options = Options { seed: case as u64, limit: Limit::Effort(effort), method: Method::Auto };
+            crate::generate(problem.clone(), options).unwrap().suite.len()
+        };
+        let rows = (0..=3).map(rows).collect_vec();
+        assert!(rows.iter().rev().is_sorted(), "{rows:?}");
+        smaller += usize::from(rows[3] < rows[1]);
+    }
+    assert!(smaller > 0);
+}
+
+#[test]
 fn suites_are_valid_and_complete_and_conflicts_are_real() {
     let (mut rng, mut solved, mut conflicts) = (Rng::new(1), 0, 0);
     for case in 0..600 {

@@ -46,8 +46,9 @@ enum Phase {
     /// No constraint is left after the reduction.
     Plain(Pipeline),
     Grow(Growing),
-    /// With what each of its values stands for.
-    Hint(Pipeline, Vec<Vec<Cell>>),
+    /// With what each of its values stands for. Under an effort it has a budget of its own, so that every effort shrinks
+    /// the same suites in the same steps, and a higher one only stops later.
+    Hint(Pipeline, Vec<Vec<Cell>>, Option<Budget>),
     Shrink(Shrinking),
 }
 
@@ -125,7 +126,11 @@ impl Reduced {
     /// A pipeline for the common values without their rules, if that promises a smaller suite than the grown one.
     fn hint(&self, grown: &Suite, budget: &Budget) -> Option<Phase> {
         let (Setting { method, seed, leave }, rows) = (self.setting, grown.len());
-        let (whole, share) = (whole_shape(&self.reduction.goal)?, HINT_SHARE * (budget.left() - leave));
+        let (whole, own) = (whole_shape(&self.reduction.goal)?, budget.fixed_share(HINT_SHARE));
+        let has_effort = budget.left() > 0.0;
+        let own = own.map(|own| if has_effort { own } else { Budget::of_work(0.0) });
+        let share = own.as_ref().map_or(HINT_SHARE * (budget.left() - leave), Budget::left);
+        let budget = own.as_ref().unwrap_or(budget);
         let values = common_values(grown, &whole.sizes);
         let unsorted = Shape { sizes: values.iter().map(Vec::len).collect(), ..whole };
         let sizes = unsorted.sizes.iter().copied().filter(|&size| size > 1).sorted_by(|a, b| b.cmp(a)).collect_vec();
@@ -141,7 +146,8 @@ impl Reduced {
             Vec::new()
         };
         candidates.iter().find(|candidate| !matches!(candidate.way, Way::Grow) && promising(candidate))?;
-        Some(Phase::Hint(Pipeline::new(&unsorted, method, seed, budget, budget.left() - share).ok()?, values))
+        let pipeline = Pipeline::new(&unsorted, method, seed, budget, budget.left() - share).ok()?;
+        Some(Phase::Hint(pipeline, values, own))
     }
 
     /// What to do after a suite has been grown.
@@ -162,8 +168,8 @@ impl Reduced {
         let next = match &mut self.phase {
             Phase::Plain(pipeline) => return pipeline.absorb(outputs, budget).map(|()| pipeline.is_done()),
             Phase::Shrink(shrinking) => return Ok(matches!(shrinking.absorb(outputs, budget)?, Next::Done(_))),
-            Phase::Hint(pipeline, values) => {
-                pipeline.absorb(outputs, budget)?;
+            Phase::Hint(pipeline, values, own) => {
+                pipeline.absorb(outputs, own.as_mut().unwrap_or(budget))?;
                 let Some(hints) = pipeline.harvest()?.filter(|_| pipeline.is_done()) else { return Ok(false) };
                 let value = |row, column: usize| values[column][usize::from(hints.suite.row(row)[column])];
                 let hints = Found { suite: Suite::from_fn(hints.suite.len(), values.len(), value).into(), ..hints };
@@ -189,7 +195,7 @@ impl Stage for Flat {
                 Step::new("analyse", Batch::new::<Analyse>(Analyse(problem.clone()), [()]), 0.0)
             }
             Self::Reduced(reduced) => match &reduced.phase {
-                Phase::Plain(pipeline) | Phase::Hint(pipeline, _) => pipeline.step(),
+                Phase::Plain(pipeline) | Phase::Hint(pipeline, ..) => pipeline.step(),
                 Phase::Grow(growing) => growing.step(),
                 Phase::Shrink(shrinking) => shrinking.step(),
             },

@@ -142,7 +142,7 @@ pub(super) fn budget(request: &GenerateRequest) -> Budget {
             let scale = libm::exp2(f64::from(effort) - f64::from(DEFAULT_EFFORT));
             let small = worthwhile_work(request).min(IMMEDIATE);
             let large = PROOFS_OF_SEARCH * scan_work(shape, rows).min(AFFORDABLE_PROOF);
-            Budget::of_work((small * scale * scale).max(large * scale))
+            Budget::of_effort((small * scale * scale).max(large * scale), small.max(large))
         }
         Limit::Time(limit) => {
             // The caller still has to write the suite.

@@ -38,9 +38,8 @@ impl Shrinking {
         let is_affordable = |start: &&&Found| {
             goal.shapes().all(|shape| Self::is_affordable(&shape, start.suite.len() as f64, budget, leave))
         };
-        let smallest = starts.iter().min_by_key(|start| start.suite.len()).filter(is_affordable)?;
-        let starts = starts.iter().filter(|start| start.suite.len() == smallest.suite.len() || is_affordable(start));
-        let (suites, methods): (Vec<_>, _) = starts.map(|start| (start.suite.clone(), start.method.clone())).unzip();
+        starts.iter().min_by_key(|start| start.suite.len()).filter(is_affordable)?;
+        let (suites, methods): (Vec<_>, _) = starts.iter().map(|start| (start.suite.clone(), start.method.clone())).unzip();
         let is_uniform = goal.rules.is_none()
             && goal.groups.len() == 1
             && goal.given.is_empty()

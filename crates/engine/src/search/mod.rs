@@ -5,6 +5,7 @@
 
 mod agreement;
 mod cheapen;
+mod density;
 mod finish;
 mod grid;
 mod history;

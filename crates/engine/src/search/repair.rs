@@ -4,13 +4,12 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Control, Failure};
 use tway_model::Suite;
 
+use super::density;
 use super::history::History;
 use super::ledger::{Ledger, Saved};
 use super::targets::Targets;
 use super::validity::{Change, Validity};
 use crate::bits;
-use crate::logic::Judge;
-use crate::pack::{Packer, Witnesses};
 use crate::rng::Rng;
 
 /// The row to remove is the best of at most this many.
@@ -65,7 +64,7 @@ pub(crate) struct Paused {
 }
 
 impl Paused {
-    /// A suite without rows stands for a first packing of the listed tuples.
+    /// A suite without rows stands for a first packing of the listed tuples, which needs a goal without rules.
     pub fn new(suite: Suite, seed: u64) -> Self {
         Self { ledger: Saved::new(suite), assignments: Vec::new(), rng: Rng::new(seed), raises: 0 }
     }
@@ -105,16 +104,7 @@ impl<'a> Repair<'a> {
         control: &Control<'a>,
     ) -> Result<Self, Failure> {
         if let (true, Some(tuples)) = (paused.ledger.suite.is_empty(), &targets.listed) {
-            let (rules, mut witnesses, seed) = (&targets.goal.rules, Witnesses::default(), paused.rng.next());
-            let mut packer = Packer::new(
-                paused.ledger.suite,
-                Judge::new(rules, targets.conflicts(), seed, control),
-                &mut witnesses,
-                seed,
-            );
-            tuples.iter().try_for_each(|tuple| control.check().and_then(|()| packer.place(tuple)))?;
-            paused.ledger.suite = packer.suite;
-            witnesses.fill(&mut paused.ledger.suite, rules, &mut paused.rng);
+            paused.ledger.suite = density::pack(tuples, targets.literals(), &mut paused.rng, control)?;
         }
         Ok(Self {
             validity: Validity::new(targets, &paused.ledger.suite, paused.assignments, paused.rng.next(), control)?,

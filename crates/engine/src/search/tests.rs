@@ -83,6 +83,10 @@ fn the_books_balance_for_listed_tuples() {
         let wanted = naive::missing(&shape, &naive::random_suite(&mut rng, &shape.sizes, 8));
         let targets = Targets::new(Goal::plain(&shape).into(), Some(wanted.iter().map(Vec::as_slice).collect()));
         assert_search_is_exact(&targets, &wanted, &loose_suite(&shape, &mut rng), 1_000_000);
+        let listed = targets.listed.as_ref().unwrap();
+        let packed = density::pack(listed, targets.literals(), &mut rng, &Control::detached()).unwrap();
+        assert!(naive::missing(&shape, &packed).iter().all(|tuple| !wanted.contains(tuple)));
+        assert!(packed.len() * 4 < wanted.len());
     }
 }
 
