@@ -39,7 +39,18 @@ fn best_published(bench: &Bench, model: &str, strength: usize) -> Option<(usize,
 type Rival = (&'static str, fn(&Bench, &str) -> Peer);
 
 fn record_table(bench: &Bench, jobs: impl IntoIterator<Item = (String, usize, String)>, peer: Option<Rival>) {
-    print_header(&["Model", "t", "Options", "Rows", "Seconds", "MB", "Oracle", "Best published", "By", peer.map_or("", |peer| peer.0)]);
+    print_header(&[
+        "Model",
+        "t",
+        "Options",
+        "Rows",
+        "Seconds",
+        "MB",
+        "Oracle",
+        "Best published",
+        "By",
+        peer.map_or("", |peer| peer.0),
+    ]);
     for (model, strength, options) in jobs {
         let run = generate(&model, strength, &options);
         let is_checked =
@@ -69,7 +80,14 @@ pub fn real(bench: &Bench) {
         let [usual, first] = ["", "--effort 0"].map(|options| generate(&model, strength, options));
         let checked = oracle::check(bench, &model, strength, &usual.stdout);
         let [usual, first] = [usual, first].map(|run| format!("{} in {:.3} s", run.rows(), run.seconds));
-        print_row(&[name(&model), &strength.to_string(), &usual, &first, checked, &peers::pict_on(&as_pict, strength).to_string()]);
+        print_row(&[
+            name(&model),
+            &strength.to_string(),
+            &usual,
+            &first,
+            checked,
+            &peers::pict_on(&as_pict, strength).to_string(),
+        ]);
     }
 }
 

@@ -70,7 +70,7 @@ pub fn timed(bench: &Bench) {
 /// At the default effort, so each command gives the same suite everywhere.
 pub fn below(bench: &Bench) {
     print_header(&["Model", "t", "Rows", "Tables", "Seconds", "Oracle"]);
-    let families: [(usize, usize, &[usize]); 0] = [];
+    let families: [(usize, usize, &[usize]); 1] = [(3, 4, &[1615])];
     for (t, v, &k) in families.into_iter().flat_map(|(t, v, columns)| columns.iter().map(move |k| (t, v, k))) {
         let (model, sizes) = (format!("{v}^{k}"), vec![v; k]);
         let run = generate(&model, t, "");

@@ -42,6 +42,11 @@ pub trait Job: Payload {
         None
     }
 
+    /// The same, for a job that can save a copy of a large result.
+    fn into_outcome(self) -> Result<Self::Outcome, Failure> {
+        self.outcome()
+    }
+
     /// An estimate of the most memory that the job needs in one process, in bytes.
     fn memory(&self) -> u64 {
         0

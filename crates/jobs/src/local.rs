@@ -67,7 +67,7 @@ impl LocalDriver<'_> {
                 }
             }
         }
-        job.outcome()
+        job.into_outcome()
     }
 }
 

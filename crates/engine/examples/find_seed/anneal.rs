@@ -30,7 +30,8 @@ impl Tuples {
     }
 
     fn of_row(&self, row: &[usize]) -> Vec<u32> {
-        let number = |(index, set): (usize, &Vec<usize>)| set.iter().rev().fold(index, |n, &c| n * self.values + row[c]);
+        let number =
+            |(index, set): (usize, &Vec<usize>)| set.iter().rev().fold(index, |n, &c| n * self.values + row[c]);
         self.sets.iter().enumerate().map(|set| number(set) as u32).collect()
     }
 

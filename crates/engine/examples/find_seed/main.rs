@@ -23,7 +23,8 @@ use itertools::Itertools;
 use rng::Rng;
 use symmetry::Symmetry;
 
-const USAGE: &str = "usage: find_seed STRENGTH VALUES COLUMNS FEWEST_ROWS MOST_ROWS CONSTANT_ROWS SECONDS [SEED] [distinct]
+const USAGE: &str =
+    "usage: find_seed STRENGTH VALUES COLUMNS FEWEST_ROWS MOST_ROWS CONSTANT_ROWS SECONDS [SEED] [distinct]
 With `distinct`, only tuples whose values all differ are wanted; at strength 2 that gives a difference array.";
 const FIRST_SWEEPS: usize = 20;
 const RUNGS: usize = 8;
@@ -59,9 +60,12 @@ impl Finder {
         let given = (0..self.constants).map(|value| vec![value; columns]).collect_vec();
         let is_closed = symmetry::orbits(given.clone(), &group.generators).len() == given.len();
         let shift = (0..columns * values).map(|literal| literal - literal % values + (literal + 1) % values).collect();
-        let keeps_tuples = |symmetry: &Symmetry| symmetry.iter().zip(&symmetry[values..]).all(|(a, b)| a % values == b % values);
-        let suits_partial = group.generators.iter().all(keeps_tuples) && (strength > 2 || group.elements.contains(&shift));
-        (is_closed && (suits_partial || !self.is_partial) && group.elements.len() * MOST_ORBITS >= *self.rows.end()).then_some(())?;
+        let keeps_tuples =
+            |symmetry: &Symmetry| symmetry.iter().zip(&symmetry[values..]).all(|(a, b)| a % values == b % values);
+        let suits_partial =
+            group.generators.iter().all(keeps_tuples) && (strength > 2 || group.elements.contains(&shift));
+        (is_closed && (suits_partial || !self.is_partial) && group.elements.len() * MOST_ORBITS >= *self.rows.end())
+            .then_some(())?;
         let spare = self.spare_rows(&group);
         let spare_values = spare.map_or(0, |_| group.fixed_values);
         let wants = |tuple: &[usize]| {
@@ -100,7 +104,8 @@ impl Finder {
             if annealer.missing == 0 {
                 annealer.rows.retain(|row| row.iter().any(|&value| value < values - spare_values));
                 let rows = symmetry::orbits(annealer.rows.clone(), &group.generators).len() + spare.unwrap_or(0);
-                let (texts, base) = (group.texts.join(" "), annealer.rows.iter().map(|row| written(row)).unique().join(" "));
+                let (texts, base) =
+                    (group.texts.join(" "), annealer.rows.iter().map(|row| written(row)).unique().join(" "));
                 println!("{strength} {values} {columns} {rows} {kind} | {texts} | {base}");
                 (self.rows, self.rungs) = (*self.rows.start()..=rows - 1, Default::default());
             }
@@ -118,7 +123,14 @@ fn main() -> Result<(), &'static str> {
         return Err(USAGE);
     };
     let (tuples, rng) = (Tuples::new(strength, values, columns), Rng::new(seed.iter().sum::<usize>() as u64));
-    let mut finder = Finder { tuples, rows: fewest..=most, constants, is_partial: !words.is_empty(), rungs: Default::default(), rng };
+    let mut finder = Finder {
+        tuples,
+        rows: fewest..=most,
+        constants,
+        is_partial: !words.is_empty(),
+        rungs: Default::default(),
+        rng,
+    };
     let started = Instant::now();
     while !finder.rows.is_empty() && started.elapsed().as_secs() < seconds as u64 {
         finder.try_group();

@@ -1,9 +1,10 @@
 //! Scores a column's vectors by the tuples that they would leave uncovered. In a small space, dependent blocks together
 //! often cover all tuples of a set, so this is far more telling than counting sets.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*, u32x16};
+use parking_lot::Mutex;
 
 use super::critical::Critical;
 use super::family::{Family, Layout};
@@ -21,7 +22,7 @@ type Points = u32;
 
 pub(super) fn applies(layout: &Layout) -> bool {
     let size = libm::pow(layout.order as f64, layout.strength as f64);
-    !layout.affine && layout.pairs == 0 && libm::pow(size, layout.strength as f64) <= MAX_TABLE && layout.order <= std::env::var("PQ").map_or(4, |x| x.parse().unwrap())
+    !layout.affine && layout.pairs == 0 && libm::pow(size, layout.strength as f64) <= MAX_TABLE
 }
 
 /// What a block covers on t columns, by the numbers of their vectors, the first one lowest.
@@ -29,7 +30,7 @@ fn images(space: &Space) -> Arc<[Points]> {
     type Table = ((usize, usize), Arc<[Points]>);
     // The table takes longer to build than a round of sweeps takes, so the last one is kept.
     static LAST: Mutex<Option<Table>> = Mutex::new(None);
-    let (mut last, t) = (LAST.lock().unwrap_or_else(PoisonError::into_inner), space.dimension);
+    let (mut last, t) = (LAST.lock(), space.dimension);
     last.take_if(|(key, _)| *key != (space.order, t));
     let tabulate = || {
         let vectors: Vec<_> = (0..space.size).map(|number| space.vector(number)).collect();
@@ -44,7 +45,8 @@ fn images(space: &Space) -> Arc<[Points]> {
             let others: Vec<_> = digits(others, space.size).take(t - 1).collect();
             let cells = |row| others.iter().rev().fold(0, |number, &other| (number + dots[other][row]) * space.order);
             let (cells, point_of) = ((0..points.len()).map(cells).collect::<Vec<_>>(), &point_of);
-            dots.iter().map(move |own| own.iter().zip(&cells).fold(0, |image, (own, rest)| image | point_of[own + rest]))
+            dots.iter()
+                .map(move |own| own.iter().zip(&cells).fold(0, |image, (own, rest)| image | point_of[own + rest]))
         };
         (0..space.size.pow(t as u32 - 1)).flat_map(images_with).chain([0; PADDING]).collect()
     };

@@ -61,7 +61,8 @@ impl<'a> BySets<'a> {
         let bad = self.critical.good.iter().flatten().enumerate().filter(|(_, unit)| **unit == NO_UNIT);
         self.bad = bad.map(|(set, _)| set).collect();
         self.blame[column] = self.bad.len() as i64;
-        let current: i64 = self.bad.iter().map(|&set| i64::from(self.weights.of(column, self.critical.sets.get(set)))).sum();
+        let current: i64 =
+            self.bad.iter().map(|&set| i64::from(self.weights.of(column, self.critical.sets.get(set)))).sum();
         let (mut most, mut best) = (current + tolerance(self.bad.len()), None);
         for unit in (0..layout.units()).cycle().skip(rng.below(layout.units())).take(layout.units()) {
             if most < 0 {
@@ -75,7 +76,8 @@ impl<'a> BySets<'a> {
         }
         let Some((unit, vector)) = best else { return false };
         let is_on = |normal: &UnitVector| space.negative_dot(normal, &vector, MAX_DIMENSION) == 0;
-        let still = self.planes[1].iter().filter(|(_, normals, _)| normals.iter().all(is_on)).map(|&(set, ..)| (set, 1));
+        let still =
+            self.planes[1].iter().filter(|(_, normals, _)| normals.iter().all(is_on)).map(|&(set, ..)| (set, 1));
         for (set, change) in self.bad.iter().map(|&set| (set, -1)).chain(still) {
             self.blame[column] += change;
             self.critical.sets.get(set).iter().for_each(|&other| self.blame[other as usize] += change);

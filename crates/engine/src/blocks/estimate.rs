@@ -11,13 +11,11 @@ use super::strips::{SHUFFLED_UP_TO, STRIP};
 use crate::Shape;
 use crate::coverage::scan_work;
 use crate::field::prime_powers;
+use crate::generate::MAX_RESIDUE;
 use crate::shape::choose;
 
 const MAX_VECTORS: f64 = 4e6;
 const MAX_BLOCKS: usize = 200;
-
-/// The most tuples that may be left to pack.
-pub(super) const MAX_RESIDUE: usize = 5_000_000;
 
 /// Packing a residue may take this much work, or as much as the proof.
 const PACKING_WORK: f64 = 1e9;
@@ -113,7 +111,9 @@ impl Design {
     fn residue_rows(&self, left_sets: f64) -> f64 {
         let spread = 1.5 * self.columns as f64;
         let missed = self.missed_share();
-        self.combinations * (missed * (left_sets.min(1.0) + 0.3 * left_sets / (left_sets + 15.0)) + 0.85 * libm::log(1.0 + missed * left_sets / spread))
+        self.combinations
+            * (missed * (left_sets.min(1.0) + 0.3 * left_sets / (left_sets + 15.0))
+                + 0.85 * libm::log(1.0 + missed * left_sets / spread))
     }
 
     fn packing_work(&self, left_sets: f64) -> f64 {
@@ -142,7 +142,8 @@ impl Design {
             if by_points::applies(&layout) { (2.0 * n + 15.0) / dependent } else { scoring / dependent }
         };
         let scoring = t as f64 * bad_sets.min(freedom + left_with(1.0)) * units.iter().map(per_set).sum::<f64>();
-        let strips = (1.0 + k / (STRIP * t.max(3) - 2 * STRIP) as f64) * if layout.order > SHUFFLED_UP_TO { 150.0 } else { 6.0 };
+        let strips =
+            (1.0 + k / (STRIP * t.max(3) - 2 * STRIP) as f64) * if layout.order > SHUFFLED_UP_TO { 150.0 } else { 6.0 };
         let dividing = choose(columns, t.max(3) - 3) * n * (10.0 + strips);
         let pairing = choose(columns, t - 2) * (n + 4.0) / 2.0 * (1.0 + k / (512 * (t - 1)) as f64);
         let sweep_work = scoring + k * (if t == 2 { 12.0 * k } else { dividing + pairing } + 200.0 * n);
@@ -156,7 +157,8 @@ impl Design {
         let risk = design.residue_rows(load.min(1.0).powi(4) / 2.0);
         // With few blocks, each can be far better than a random one.
         let hoped_rows = design.rows_with(left_with(1.4 + 8.0 / (n * n)));
-        let rows = design.rows_with(left_with(1.0)).max(base + risk).min(base + 3.0 * combinations + n * combinations).round();
+        let rows =
+            design.rows_with(left_with(1.0)).max(base + risk).min(base + 3.0 * combinations + n * combinations).round();
         let least_work = 2.0 * sweep_work + design.packing_work(left_with(1.0)).min(PACKING_WORK.max(scan_work));
         hoped_rows.is_finite().then_some(Self { rows, hoped_rows, least_work, ..design })
     }

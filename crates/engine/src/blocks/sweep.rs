@@ -102,8 +102,9 @@ impl Sweep {
             }
             let mut draw = rng.below(uncovered as usize) as i64;
             let blamed = columns.clone().find(|&column| (draw -= scorer.blame[column], draw < 0).1);
-            let column =
-                blamed.filter(|_| rng.below(ANY_COLUMN_ONE_IN) > 0).unwrap_or_else(|| columns.start + rng.below(columns.len()));
+            let column = blamed
+                .filter(|_| rng.below(ANY_COLUMN_ONE_IN) > 0)
+                .unwrap_or_else(|| columns.start + rng.below(columns.len()));
             let ahead = 256 - 256 * best.work / region.work;
             let temperature = if region.weighs { 0 } else { COLDEST + (HOTTEST - COLDEST) * ahead / 256 };
             let tolerance = (temperature * u64::from(rng.surprise())) >> 16;

@@ -34,7 +34,9 @@ fn dependent_sets(family: &Family, column: usize) -> Vec<Vec<usize>> {
 fn scores_match_a_count_of_what_the_rows_miss() {
     bits::at_every_level(|| {
         let mut rng = Rng::new(1);
-        for (order, strength, blocks, columns) in [(3, 2, 2, 30), (2, 3, 4, 12), (3, 3, 2, 29), (4, 3, 2, 9), (2, 4, 3, 9)] {
+        for (order, strength, blocks, columns) in
+            [(3, 2, 2, 30), (2, 3, 4, 12), (3, 3, 2, 29), (4, 3, 2, 9), (2, 4, 3, 9)]
+        {
             let family = Family::start(plain(order, strength, blocks), columns, &mut rng);
             let (space, column) = (family.layout.space(), rng.below(columns));
             let (mut scorer, before) = (ByPoints::new(&space, family.clone()), missed_points(&family, column));

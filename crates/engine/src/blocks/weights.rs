@@ -31,7 +31,10 @@ impl Weights {
         *self.raised.entry(key(column, others)).or_default() += 1;
         self.raises.push_back(key(column, others));
         if self.raises.len() > RAISES_REMEMBERED {
-            self.raises.pop_front().into_iter().for_each(|old| _ = self.raised.entry(old).and_modify(|raises| *raises -= 1));
+            self.raises
+                .pop_front()
+                .into_iter()
+                .for_each(|old| _ = self.raised.entry(old).and_modify(|raises| *raises -= 1));
         }
     }
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Construction, Recipe, Spec, binary_pairs, bush, cyclotomy, difference_product, fusion, hash_family, lfsr, nordstrom_robinson, product, roux, seeds, sum, value_product};
+use super::{
+    Construction, Recipe, Spec, binary_pairs, bush, cyclotomy, difference_product, fusion, hash_family, lfsr,
+    nordstrom_robinson, product, roux, seeds, sum, value_product,
+};
 use crate::Shape;
 
 /// What to keep small.

@@ -40,7 +40,8 @@ impl Seed {
 
     pub fn array(&self) -> &Suite {
         self.array.get_or_init(|| {
-            let symmetries = self.symmetries.split_whitespace().filter_map(|text| symmetry::parse(text, self.spec.columns));
+            let symmetries =
+                self.symmetries.split_whitespace().filter_map(|text| symmetry::parse(text, self.spec.columns));
             let base_rows = self.base_rows.split_whitespace().filter_map(symmetry::parse_values).collect();
             let rows = symmetry::orbits(base_rows, &symmetries.collect_vec());
             Suite::from_fn(rows.len(), self.spec.columns, |row, column| rows[row][column] as Cell)

@@ -1,5 +1,7 @@
 //! A suite arranged for the kernel.
 
+use std::sync::{Arc, OnceLock};
+
 use tway_model::{Cell, EMPTY, Suite};
 
 use crate::bits::{self, LANE_BITS, Lane};
@@ -11,6 +13,9 @@ const WIDE_ABOVE: usize = 64;
 
 /// A column with at most this many values is small: tables serve it faster than a pass over the rows does.
 pub(super) const SMALL_UP_TO: usize = 10;
+
+/// The columns of a band. Their cells in one row are about a cache line.
+const BAND: usize = 32;
 
 /// 512 consecutive literals.
 pub(super) struct Tile {
@@ -24,8 +29,12 @@ pub(super) struct Tile {
 pub(super) struct Layout {
     pub literals: Literals,
     pub rows: usize,
-    /// Column by column. An empty cell holds the size of its domain.
-    cells: Vec<Cell>,
+    suite: Arc<Suite>,
+    /// For each row here, its number in the suite.
+    order: Vec<u32>,
+    /// The cells of each band of columns, column by column. An empty cell holds the size of its domain. Tables serve
+    /// many columns without them, so each band is laid out when it is first needed.
+    bands: Vec<OnceLock<Vec<Cell>>>,
     /// In order, without those that want nothing.
     pub tiles: Vec<Tile>,
     pub wide: Vec<usize>,
@@ -38,36 +47,32 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(sizes: &[usize], suite: &Suite) -> Self {
+    pub fn new(sizes: &[usize], suite: Arc<Suite>) -> Self {
         let literals = Literals::new(sizes);
         let rows = suite.len();
         // Checks stop once all is covered. That comes soonest when neighbouring rows are unrelated.
-        let mut order: Vec<usize> = (0..rows).collect();
+        let mut order: Vec<u32> = (0..rows as u32).collect();
         Rng::new(0).shuffle(&mut order);
 
-        let (mut tiles, mut tile_of) = (Vec::<Tile>::new(), vec![0; literals.len().div_ceil(LANE_BITS)]);
+        let mut tiles = Vec::<Tile>::new();
         let narrow = (0..sizes.len()).filter(|&column| sizes[column] <= WIDE_ABOVE);
         for literal in narrow.flat_map(|column| literals.range(column)) {
             let base = literal - literal % LANE_BITS;
             if tiles.last().is_none_or(|tile| tile.base != base) {
-                tile_of[literal / LANE_BITS] = tiles.len();
                 tiles.push(Tile { base, wanted: Lane::default(), rows: vec![Lane::default(); rows] });
             }
-            bits::set(&mut tiles[tile_of[literal / LANE_BITS]].wanted.0, literal % LANE_BITS);
+            tiles.last_mut().into_iter().for_each(|tile| bits::set(&mut tile.wanted.0, literal % LANE_BITS));
         }
 
-        let mut cells = vec![0; rows * sizes.len()];
-        // A few rows at a time, so that reads and writes both stay in the cache.
-        for (first, group) in (0..).step_by(32).zip(order.chunks(32)) {
-            for (column, &size) in sizes.iter().enumerate() {
-                for (row, &source) in (first..).zip(group) {
-                    let cell = suite.row(source)[column];
-                    cells[column * rows + row] = cell.min(size as Cell);
-                    if cell != EMPTY && size <= WIDE_ABOVE {
-                        let literal = literals.of(column, cell) as usize;
-                        bits::set(&mut tiles[tile_of[literal / LANE_BITS]].rows[row].0, literal % LANE_BITS);
-                    }
+        let mut one_hot = vec![0; 8 * literals.len().div_ceil(LANE_BITS)];
+        for (row, &source) in order.iter().enumerate() {
+            for (column, (&cell, &size)) in suite.row(source as usize).iter().zip(sizes).enumerate() {
+                if cell != EMPTY && size <= WIDE_ABOVE {
+                    bits::set(&mut one_hot, literals.of(column, cell) as usize);
                 }
+            }
+            for tile in &mut tiles {
+                tile.rows[row] = Lane(std::mem::take(&mut one_hot.as_chunks_mut().0[tile.base / LANE_BITS]));
             }
         }
 
@@ -79,12 +84,45 @@ impl Layout {
             small_before.push(small.len());
         }
         let above = |limit| (0..sizes.len()).filter(|&column| sizes[column] > limit).collect();
-        Self { rows, cells, tiles, wide: above(WIDE_ABOVE), large: above(SMALL_UP_TO), small, small_before, literals }
+        let bands = vec![OnceLock::new(); sizes.len().div_ceil(BAND)];
+        Self {
+            rows,
+            suite,
+            order,
+            bands,
+            tiles,
+            wide: above(WIDE_ABOVE),
+            large: above(SMALL_UP_TO),
+            small,
+            small_before,
+            literals,
+        }
     }
 
     #[inline(always)]
     pub fn column(&self, column: usize) -> &[Cell] {
-        &self.cells[column * self.rows..][..self.rows]
+        let band = self.bands[column / BAND].get_or_init(|| self.band_from(column - column % BAND));
+        &band[column % BAND * self.rows..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, row: usize, column: usize) -> Cell {
+        self.suite.row(self.order[row] as usize)[column].min(self.literals.range(column).len() as Cell)
+    }
+
+    fn band_from(&self, first: usize) -> Vec<Cell> {
+        let columns = first..self.suite.columns().min(first + BAND);
+        let mut cells = vec![0; self.rows * columns.len()];
+        // A few rows at a time, so that reads and writes both stay in the cache.
+        for start in (0..self.rows).step_by(BAND) {
+            for (column, cells) in columns.clone().zip(cells.chunks_exact_mut(self.rows)) {
+                cells[start..]
+                    .iter_mut()
+                    .zip(start..start + BAND)
+                    .for_each(|(cell, row)| *cell = self.cell(row, column));
+            }
+        }
+        cells
     }
 }
 

@@ -114,7 +114,7 @@ impl Work for Scan {
     type Output = Missing;
 
     fn run(&self, range: Range, control: &Control) -> Result<Missing, Failure> {
-        let layout = self.layout.get_or_init(|| Layout::new(&self.shape.sizes, &self.suite));
+        let layout = self.layout.get_or_init(|| Layout::new(&self.shape.sizes, self.suite.clone()));
         let (strength, mut collector) = (self.shape.strength, Collector::new(self.limit));
         let Some(rules) = &self.rules else {
             return walk::scan(layout, strength, range, &mut collector, control).map(|()| collector.finish());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::Sink;
-use super::layout::{Buckets, Layout, Tile};
+use super::layout::{Buckets, Layout, SMALL_UP_TO, Tile};
 use super::tables::Tables;
 use crate::bits::{self, LANE_BITS, Lane};
 use crate::tuples::Literal;
@@ -63,14 +63,17 @@ impl<'a> PairScan<'a> {
     /// One pass over the rows, which ORs each into the lane of its value in `column`.
     #[inline(always)]
     fn by_rows<S: Simd>(&mut self, simd: S, rows: &[u32], column: usize, tile: &Tile) {
-        let (values, cells) = (self.layout.literals.range(column), self.layout.column(column));
+        let (layout, values) = (self.layout, self.layout.literals.range(column));
+        // At strength 2 a small column is done after a few rows, which is not worth laying it out.
+        let cells = (!self.prefix.is_empty() || values.len() > SMALL_UP_TO).then(|| layout.column(column));
         let wanted = tile.wanted.load(simd) & Lane::from_bit(values.end.saturating_sub(tile.base)).load(simd);
         self.seen.clear();
         self.seen.resize(values.len() + 1, Lane::default());
         let mut covered = 0;
         for some_rows in rows.chunks(64 * values.len()) {
             for &row in some_rows {
-                let seen = &mut self.seen[usize::from(cells[row as usize])];
+                let cell = cells.map_or_else(|| layout.cell(row as usize, column), |cells| cells[row as usize]);
+                let seen = &mut self.seen[usize::from(cell)];
                 *seen = Lane::of(seen.load(simd) | tile.rows[row as usize].load(simd));
             }
             while covered < values.len() && !bits::any(wanted & !self.seen[covered].load(simd)) {

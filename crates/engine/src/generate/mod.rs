@@ -4,8 +4,10 @@ mod base_choice;
 mod building;
 mod composed;
 mod economy;
+mod filling;
 mod flat;
 mod general;
+mod patching;
 mod pipeline;
 mod plan;
 mod plug_in;
@@ -27,6 +29,7 @@ pub use base_choice::Adjusted;
 pub(crate) use base_choice::BaseChoice;
 pub(crate) use economy::Economise;
 use general::General;
+pub(crate) use patching::{MAX_RESIDUE, Patching};
 use pipeline::Pipeline;
 pub use plan::Method;
 pub(crate) use plug_in::Plug;
@@ -65,6 +68,26 @@ impl Generate {
         };
         Ok(Self { route, budget })
     }
+}
+
+fn plain_outcome(shape: &Shape, (found, lower_bound): (Found, u64)) -> Result<Outcome, Failure> {
+    let proof = match found.evidence {
+        Evidence::Exhaustive => Proof::Exhaustive,
+        Evidence::Premises => Proof::Premises,
+        Evidence::Bookkeeping => return Err(Failure::Fault("the suite was not proven".into())),
+    };
+    let (mut coverage, strength, required) = (Coverage::default(), shape.strength, shape.tuples());
+    coverage.add(Level { scope: Scope::Values, strength, demanded: true, required, missing: 0, listed: Vec::new() }, 0);
+    Ok(Outcome::Suite(Box::new(Generated {
+        suite: std::sync::Arc::unwrap_or_clone(found.suite),
+        method: found.method,
+        proof,
+        lower_bound,
+        coverage,
+        prices: None,
+        adjusted: Vec::new(),
+        rejected: Vec::new(),
+    })))
 }
 
 impl Job for Generate {
@@ -121,31 +144,17 @@ impl Job for Generate {
     }
 
     fn outcome(&self) -> Result<Outcome, Failure> {
-        let (shape, pipeline) = match &self.route {
-            Route::Plain(shape, pipeline) => (shape, pipeline),
-            Route::General(general) => return general.outcome(),
-        };
-        let Found { suite, method, evidence } =
-            pipeline.harvest()?.filter(|_| pipeline.is_done()).ok_or(Failure::Stopped)?;
-        let proof = match evidence {
-            Evidence::Exhaustive => Proof::Exhaustive,
-            Evidence::Premises => Proof::Premises,
-            Evidence::Bookkeeping => return Err(Failure::Fault("the suite was not proven".into())),
-        };
-        let (mut coverage, strength, required) = (Coverage::default(), shape.strength, shape.tuples());
-        coverage
-            .add(Level { scope: Scope::Values, strength, demanded: true, required, missing: 0, listed: Vec::new() }, 0);
-        let (suite, lower_bound) = (std::sync::Arc::unwrap_or_clone(suite), pipeline.lower_bound());
-        Ok(Outcome::Suite(Box::new(Generated {
-            suite,
-            method,
-            proof,
-            lower_bound,
-            coverage,
-            prices: None,
-            adjusted: Vec::new(),
-            rejected: Vec::new(),
-        })))
+        match &self.route {
+            Route::Plain(shape, pipeline) => plain_outcome(shape, pipeline.result()?),
+            Route::General(general) => general.outcome(),
+        }
+    }
+
+    fn into_outcome(self) -> Result<Outcome, Failure> {
+        let Route::Plain(shape, pipeline) = self.route else { return self.outcome() };
+        let result = pipeline.result()?;
+        drop(pipeline);
+        plain_outcome(&shape, result)
     }
 
     fn memory(&self) -> u64 {

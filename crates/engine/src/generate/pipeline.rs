@@ -8,6 +8,7 @@ use tway_jobs::{Failure, Outputs, Round};
 use tway_model::Suite;
 
 use super::building::{Constructing, Growing};
+use super::filling::Filling;
 use super::plan::{self, AFFORDABLE_PROOF, Candidate, Way};
 use super::plug_in::PluggingIn;
 use super::proving::{Proving, Timing};
@@ -39,6 +40,7 @@ const HURRIED_PROOF: f64 = 1e9;
 enum Running {
     Construct(Constructing),
     Grow(Growing),
+    Fill(Filling),
     Blocks(BlockSearch),
     PlugIn(PluggingIn),
     Shrink(Shrinking),
@@ -52,6 +54,7 @@ macro_rules! stage {
         match $running {
             Running::Construct(stage) => stage.$($call)*,
             Running::Grow(stage) => stage.$($call)*,
+            Running::Fill(stage) => stage.$($call)*,
             Running::Blocks(stage) => stage.$($call)*,
             Running::PlugIn(stage) => stage.$($call)*,
             Running::Shrink(stage) => stage.$($call)*,
@@ -244,7 +247,7 @@ impl Pipeline {
         let shrinks = Shrinking::is_affordable(&self.shape, candidate.rows, budget, leave + candidate.work);
         // The formulas are off by a few percent, and the search takes up to a fifth off a grown suite.
         let (hope, provable) = match &candidate.way {
-            Way::Construct(_) | Way::PlugIn(_) => (1.0, true),
+            Way::Construct(_) | Way::Fill | Way::PlugIn(_) => (1.0, true),
             Way::Blocks(designs) => {
                 let small = designs.iter().filter(|design| design.is_small());
                 let hope = small.map(|design| design.hoped_rows / candidate.rows).fold(0.98, f64::min);
@@ -263,6 +266,7 @@ impl Pipeline {
         let kept = if shrinks { 0.5 * (budget.left() + after_proof) } else { self.leave };
         self.running = Some(match candidate.way {
             Way::Construct(recipe) => Running::Construct(Constructing::new(shape, recipe, seed, budget)),
+            Way::Fill => Running::Fill(Filling::Dominant { shape: shape.clone(), seed, leave: kept }),
             Way::Grow => Running::Grow(Growing::new(Goal::plain(shape).into(), None, seed)),
             Way::Blocks(designs) => {
                 let to_beat = self.rows().map_or(f64::INFINITY, |rows| rows as f64);
@@ -291,6 +295,11 @@ impl Pipeline {
         self.best.as_ref().map(|_| ()).ok_or(Failure::Stopped)
     }
 
+    /// The suite and the lower bound, once it is done.
+    pub fn result(&self) -> Result<(Found, u64), Failure> {
+        Ok((self.harvest()?.filter(|_| self.is_done()).ok_or(Failure::Stopped)?, self.lower_bound()))
+    }
+
     /// The best complete suite in the caller's columns, whether or not it is proven yet.
     pub fn harvest(&self) -> Result<Option<Found>, Failure> {
         let running = self.running.as_ref().map(|running| stage!(running, harvest())).transpose()?.flatten();
@@ -317,7 +326,7 @@ pub(super) fn check_size(shape: &Shape, columns: usize) -> Result<(), Failure> {
 /// The place of the candidate that gives the first suite.
 fn first_candidate(shape: &Shape, candidates: &[Candidate], budget: &Budget) -> Option<usize> {
     let total_work = |candidate: &Candidate| match candidate.way {
-        Way::Construct(_) | Way::PlugIn(_) => candidate.work,
+        Way::Construct(_) | Way::Fill | Way::PlugIn(_) => candidate.work,
         _ => candidate.work + scan_work(shape, candidate.rows),
     };
     let allowed = if budget.is_timed() { budget.left() } else { budget.left().max(FIRST_SUITE_WORK) };

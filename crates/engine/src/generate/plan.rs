@@ -58,6 +58,7 @@ pub(super) enum Way {
     /// The designs to choose from, the most promising first.
     Blocks(Vec<Design>),
     Grow,
+    Fill,
     PlugIn(Classes),
 }
 
@@ -86,6 +87,7 @@ pub(super) fn candidates(shape: &Shape, method: Method) -> Vec<Candidate> {
 pub(super) fn basic_candidates(shape: &Shape, allows: &dyn Fn(Method) -> bool) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     if allows(Method::Construct) {
+        candidates.extend(super::filling::candidate(shape));
         let (exact, searched) = (Planner::exact().plan(shape), Planner::new(&seed_rows).plan(shape));
         for recipe in [(searched.rows < exact.rows).then_some(searched), Some(exact)].into_iter().flatten() {
             let work = 10.0 * recipe.rows * shape.columns() as f64 + recipe.searched_seeds().len() as f64 * SEED_WORK;

@@ -39,7 +39,8 @@ impl Shrinking {
             goal.shapes().all(|shape| Self::is_affordable(&shape, start.suite.len() as f64, budget, leave))
         };
         starts.iter().min_by_key(|start| start.suite.len()).filter(is_affordable)?;
-        let (suites, methods): (Vec<_>, _) = starts.iter().map(|start| (start.suite.clone(), start.method.clone())).unzip();
+        let (suites, methods): (Vec<_>, _) =
+            starts.iter().map(|start| (start.suite.clone(), start.method.clone())).unzip();
         let is_uniform = goal.rules.is_none()
             && goal.groups.len() == 1
             && goal.given.is_empty()

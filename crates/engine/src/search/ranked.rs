@@ -31,7 +31,8 @@ impl Ranked {
         let sharing = counts.iter().map(|&count| (count * count) as f64).sum::<f64>() / (rows * columns);
         let lanes = literals.len().div_ceil(LANE_BITS);
         let until_twice = (9.0 * rows / sharing).min(sharing * sharing / rows);
-        (8.0 + (lanes + 1) as f64 * until_twice * 0.6 < columns * sharing / 3000.0).then(|| Self::by(&counts, suite.len()))
+        (8.0 + (lanes + 1) as f64 * until_twice * 0.6 < columns * sharing / 3000.0)
+            .then(|| Self::by(&counts, suite.len()))
     }
 
     pub fn by(counts: &[usize], rows: usize) -> Self {
@@ -99,7 +100,8 @@ impl Ranked {
         }
         for third in bits::ones(&Lane::of(open).0).map(|bit| self.literals[lane * LANE_BITS + bit]) {
             let mut holders = with_pair.clone().map(|(word, rows)| (word, rows & grid.holder_word(third, word)));
-            let holder = holders.find(|&(_, rows)| rows != 0).map(|(word, rows)| 64 * word as u32 + rows.trailing_zeros());
+            let holder =
+                holders.find(|&(_, rows)| rows != 0).map(|(word, rows)| 64 * word as u32 + rows.trailing_zeros());
             thin.push([holder.unwrap_or(NOBODY), pair[0], pair[1], third]);
             work += sharing.len() / 2;
         }

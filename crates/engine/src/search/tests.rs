@@ -108,7 +108,10 @@ fn ranked_literals_give_the_same_thin_triples_as_agreement() {
             grid.ranked.as_ref().expect("a suite that it suits").thin(&grid, through, &mut quick);
             agreement::Agreement::default().thin(&grid, through, 2, &mut plain);
             let tidy = |thin: &targets::Thin| {
-                thin.iter().map(|entry| (entry[0], entry[1..].iter().copied().sorted().collect_vec())).sorted().collect_vec()
+                thin.iter()
+                    .map(|entry| (entry[0], entry[1..].iter().copied().sorted().collect_vec()))
+                    .sorted()
+                    .collect_vec()
             };
             assert_eq!(tidy(&quick), tidy(&plain));
         }

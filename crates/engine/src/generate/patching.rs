@@ -1,0 +1,89 @@
+//! The stage that completes rows which cover nearly all: list what they miss, and pack that into few more.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tway_jobs::{Failure, Outputs};
+use tway_model::Suite;
+
+use super::{Evidence, Found, Next, Stage, Step};
+use crate::Shape;
+use crate::budget::Budget;
+use crate::coverage::Scan;
+use crate::goal::Goal;
+use crate::search::{Shrink, Shrinker, Style, Targets};
+
+/// The most tuples that may be left to pack.
+pub(crate) const MAX_RESIDUE: usize = 5_000_000;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Patching {
+    /// What made the rows.
+    method: String,
+    seed: u64,
+    /// It stops when this much of the budget is left.
+    leave: f64,
+    phase: Phase,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Phase {
+    List(Arc<Scan>),
+    Pack { base: Arc<Suite>, shrinker: Shrinker },
+}
+
+impl Patching {
+    pub fn new(shape: &Shape, base: Suite, method: String, seed: u64, leave: f64) -> Self {
+        Self { method, seed, leave, phase: Phase::List(Scan::new(shape, base.into(), MAX_RESIDUE)) }
+    }
+}
+
+impl Stage for Patching {
+    fn step(&self) -> Step {
+        match &self.phase {
+            Phase::List(scan) => Step::new("residue", scan.batch(), scan.work()),
+            Phase::Pack { shrinker, .. } => shrinker.step("pack"),
+        }
+    }
+
+    /// It ends without a suite if too many tuples are left.
+    fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Next, Failure> {
+        match &mut self.phase {
+            Phase::List(scan) => {
+                let (residue, base) = (scan.absorb(outputs)?, scan.suite.clone());
+                budget.spend_on_scan(scan.work());
+                if residue.count == 0 || residue.count > MAX_RESIDUE as u128 {
+                    let found = Found { suite: base, method: self.method.clone(), evidence: Evidence::Exhaustive };
+                    return Ok(Next::Done((residue.count == 0).then_some(found)));
+                }
+                let targets = Targets::new(Goal::plain(&scan.shape).into(), Some(residue.listed));
+                let shrink = Shrink { targets, enough: 1, style: Style::LISTED };
+                self.phase = Phase::Pack { base, shrinker: Shrinker::new(shrink, &[], self.seed, budget, self.leave) };
+                Ok(Next::Again)
+            }
+            Phase::Pack { shrinker, .. } => {
+                shrinker.absorb(outputs, budget)?;
+                Ok(if shrinker.is_done() { Next::Done(self.harvest()?) } else { Next::Again })
+            }
+        }
+    }
+
+    fn rows(&self) -> Option<usize> {
+        let Phase::Pack { base, shrinker } = &self.phase else { return None };
+        Some(base.len() + shrinker.rows()?)
+    }
+
+    /// The kernel listed all that the rows miss, so finding each of those tuples in the extra rows ends the proof.
+    fn harvest(&self) -> Result<Option<Found>, Failure> {
+        let Phase::Pack { base, shrinker } = &self.phase else { return Ok(None) };
+        let targets = &shrinker.shrink.targets;
+        let (Some((extra, _)), Some(residue)) = (&shrinker.best, &targets.listed) else { return Ok(None) };
+        if !crate::coverage::holds_all(extra, targets.literals(), residue) {
+            return Err(Failure::Fault("the packed rows miss a tuple of the residue".into()));
+        }
+        let mut suite = Suite::clone(base);
+        suite.append(extra);
+        let method = format!("{} and {} rows for their residue", self.method, extra.len());
+        Ok(Some(Found { suite: suite.into(), method, evidence: Evidence::Exhaustive }))
+    }
+}
