@@ -7,7 +7,7 @@ use tway_jobs::{Batch, Failure, Outputs};
 
 use super::estimate::Design;
 use super::family::Family;
-use super::sweep::{Region, Sweep, knob};
+use super::sweep::{Region, Sweep};
 use crate::budget::Budget;
 use crate::generate::Step;
 use crate::rng::{Rng, mix};
@@ -139,18 +139,6 @@ impl Ladder {
             swept.truncate(1);
             rung.left = rung.design.sets_behind(swept[0].0.uncovered);
             rung.spent += swept[0].0.work as f64;
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "{:?} rows {} load {:.2} left {} est {} spent {:.1e} sweep {:.1e}",
-                    rung.design.layout,
-                    rung.design.layout.rows(),
-                    rung.design.load,
-                    rung.left,
-                    rung.rows(),
-                    rung.spent,
-                    rung.design.sweep_work
-                );
-            }
         }
         let mut family = rung.sweep.take().ok_or_else(|| Failure::Fault("no family was swept".into()))?.0.clone();
         for (swept, Region { columns, .. }) in swept {
@@ -180,15 +168,6 @@ impl Ladder {
             let whole = self.rungs.iter().filter(|rung| rung.left == 0.0 && best.left > 0.0);
             let whole = whole.min_by(|a, b| a.rows().total_cmp(&b.rows()));
             let useful = [best].into_iter().chain(whole).filter(|rung| rung.design.rows_with(0.0) < self.to_beat);
-            if knob("FIT", 0.0) > 0.0 {
-                eprint!(
-                    "[base {} left {} est {:.0} load {:.2}] ",
-                    best.design.rows_with(0.0),
-                    best.left,
-                    best.rows(),
-                    best.design.load
-                );
-            }
             return Ok(Some(useful.filter_map(|rung| Some(rung.sweep.as_ref()?.0.clone())).collect()));
         };
         self.take_turn(turn, budget);

@@ -13,7 +13,7 @@ mod ladder;
 mod space;
 mod stage;
 mod strips;
-pub(crate) mod sweep;
+mod sweep;
 mod weights;
 
 pub(crate) use estimate::Design;

@@ -17,10 +17,6 @@ const COLDEST: u64 = 70;
 /// Sound columns must move too, or those around them have no new choices.
 const ANY_COLUMN_ONE_IN: usize = 12;
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
-
 /// A family to improve. Each task works on a region of its columns, with the others as they are here.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Sweep(pub(super) Family);

@@ -28,9 +28,14 @@ impl History {
         if let Self::Undo { changes, .. } = self {
             changes.push((row as u32, column as u32, suite.row(row)[column]));
             if changes.len() > suite.len() * suite.columns() / 8 {
-                *self = std::mem::take(self).last_marked(suite).map_or(Self::None, Self::Copy);
+                self.settle(suite);
             }
         }
+    }
+
+    /// Makes the copy now, so that the suite may change in any way.
+    pub fn settle(&mut self, suite: &Suite) {
+        *self = std::mem::take(self).last_marked(suite).map_or(Self::None, Self::Copy);
     }
 
     pub fn last_marked(self, current: &Suite) -> Option<Suite> {

@@ -16,7 +16,10 @@ use crate::rng::Rng;
 const ROWS_COMPARED: usize = 512;
 
 /// Weights are halved after this many raises.
-const RAISES_REMEMBERED: u64 = 500_000;
+const RAISES_REMEMBERED: u64 = 100_000;
+
+const RAISES_BEFORE_A_TRADE: u64 = 10_000;
+const STEPS_OF_A_TRADE: usize = 3000;
 
 /// One step in this many also looks at some rows that lack several cells of the tuple.
 const FAR_ONE_IN: usize = 4;
@@ -61,12 +64,13 @@ pub(crate) struct Paused {
     pub(super) rng: Rng,
     /// Weights raised since they were last halved.
     raises: u64,
+    stalled: u64,
 }
 
 impl Paused {
     /// A suite without rows stands for a first packing of the listed tuples, which needs a goal without rules.
     pub fn new(suite: Suite, seed: u64) -> Self {
-        Self { ledger: Saved::new(suite), assignments: Vec::new(), rng: Rng::new(seed), raises: 0 }
+        Self { ledger: Saved::new(suite), assignments: Vec::new(), rng: Rng::new(seed), raises: 0, stalled: 0 }
     }
 }
 
@@ -84,6 +88,8 @@ pub(super) struct Repair<'a> {
     pub rng: Rng,
     pub history: History,
     style: Style,
+    /// Weights raised since the suite was last complete, or traded a row.
+    stalled: u64,
     raises: u64,
     step: u32,
     /// For each cell, the step of its last change.
@@ -113,6 +119,7 @@ impl<'a> Repair<'a> {
             rng: paused.rng,
             history: History::None,
             style,
+            stalled: paused.stalled,
             raises: paused.raises,
             step: 1 << 10,
             given: targets.goal.given.len(),
@@ -131,6 +138,7 @@ impl<'a> Repair<'a> {
                 assignments: self.validity.save(),
                 rng: self.rng,
                 raises: self.raises,
+                stalled: self.stalled,
             },
             marked,
         )
@@ -153,19 +161,53 @@ impl<'a> Repair<'a> {
                 return Ok(());
             }
             control.check()?;
-            if self.ledger.uncovered.gaps.is_empty() { self.remove_row() } else { self.step()? }
+            if self.ledger.uncovered.gaps.is_empty() {
+                self.remove_row();
+            } else if self.stalled > RAISES_BEFORE_A_TRADE {
+                self.trade_row(control)?;
+            } else {
+                self.step()?;
+            }
         }
     }
 
     /// Removes a row that alone covers little. There must be one that was not given.
     pub fn remove_row(&mut self) {
+        let row = self.lightest_row();
+        self.history.mark(Some(self.ledger.grid.suite().row(row)));
+        self.drop_row(row);
+        self.stalled = 0;
+    }
+
+    /// Lends a row to the stubborn tuples, and then removes whichever row the weights now miss least. The rows that
+    /// share a value of a large column form a suite of their own, and no change of a cell moves a row out of one. So
+    /// without this, a search that took its row from the wrong one could never end.
+    fn trade_row(&mut self, control: &Control) -> Result<(), Failure> {
+        self.history.settle(self.ledger.grid.suite());
+        self.next_gap()?;
+        if let [row] = self.best_prospects(1)[..] {
+            self.copy_row(row);
+            for _ in 0..STEPS_OF_A_TRADE {
+                if self.ledger.uncovered.gaps.is_empty() {
+                    break;
+                }
+                control.check()?;
+                self.step()?;
+            }
+            let row = self.lightest_row();
+            self.drop_row(row);
+        }
+        self.stalled = 0;
+        Ok(())
+    }
+
+    fn lightest_row(&mut self) -> usize {
         let rows = self.given..self.ledger.grid.rows();
         let first = rows.start + self.rng.below(rows.len());
         let compared = (first..rows.end).chain(rows.start..first).take(ROWS_COMPARED);
         let row = compared.min_by_key(|&row| self.ledger.row_loss(row)).unwrap_or(first);
         self.ledger.work += (rows.len().min(ROWS_COMPARED) * (4 + self.ledger.grid.columns() / 4)) as u64;
-        self.history.mark(Some(self.ledger.grid.suite().row(row)));
-        self.drop_row(row);
+        row
     }
 
     pub fn drop_row(&mut self, row: usize) {
@@ -183,7 +225,11 @@ impl<'a> Repair<'a> {
     /// Picks an uncovered tuple at random, and lists rows that could take it. Returns its number.
     pub fn next_gap(&mut self) -> Result<usize, Failure> {
         self.step = self.step.wrapping_add(1);
-        let number = self.rng.below(self.ledger.uncovered.gaps.len());
+        let gaps = &self.ledger.uncovered.gaps;
+        // Drawing the weightier of two saves about a row in a hundred where some columns are large.
+        let number = self.rng.below(gaps.len());
+        let other = if gaps[number].weight > 1 { self.rng.below(gaps.len()) } else { number };
+        let number = if gaps[other].weight > gaps[number].weight { other } else { number };
         self.list_near_rows(number);
         self.had_near_rows = !self.prospects.is_empty();
         if !self.had_near_rows || self.rng.below(FAR_ONE_IN) == 0 {
@@ -229,6 +275,7 @@ impl<'a> Repair<'a> {
     fn raise(&mut self, number: usize) {
         self.ledger.raise(number);
         self.raises += 1;
+        self.stalled += 1;
         if self.raises > RAISES_REMEMBERED {
             self.raises = 0;
             self.ledger.forget();
