@@ -71,7 +71,8 @@ fn moves_never_add_a_dependent_set_and_the_blame_stays_exact() {
         for (layout, columns) in cases {
             let (space, family) = (layout.space(), Family::start(layout, columns, &mut rng));
             let count = |family: &Family, column| dependent_sets(family, column).len() as i64;
-            let (first, mut scorer) = (count(&family, 0), BySets::new(&space, family));
+            let (first, mut scorer) =
+                ((0..columns).map(|column| count(&family, column)).sum(), BySets::new(&space, family));
             for column in 0..columns {
                 let before = count(&scorer.critical.family, column);
                 let is_better = scorer.improve(column, |_| 0, &mut rng);
@@ -79,7 +80,7 @@ fn moves_never_add_a_dependent_set_and_the_blame_stays_exact() {
             }
             let blame = (0..columns).map(|column| count(&scorer.critical.family, column)).collect_vec();
             assert_eq!(scorer.blame, blame, "{layout:?}");
-            assert!(blame[0] < first || first == 0, "{layout:?}");
+            assert!(blame.iter().sum::<i64>() < first || first == 0, "{layout:?}");
         }
     });
 }
