@@ -73,6 +73,7 @@ pub fn register(registry: Registry) -> Registry {
         .with_work::<logic::Analyse>()
         .with_work::<logic::Screen>()
         .with_work::<search::Finish>()
+        .with_work::<search::Pack>()
         .with_work::<grow::Grow>()
         .with_work::<search::Shrink>()
 }

@@ -6,19 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::by_points;
 use super::by_sets::MOST_CANDIDATES;
 use super::family::Layout;
+use super::residue::Residue;
 use super::space::{MAX_DIMENSION, MAX_ORDER};
 use super::strips::{SHUFFLED_UP_TO, STRIP};
 use crate::Shape;
 use crate::coverage::scan_work;
 use crate::field::prime_powers;
-use crate::generate::MAX_RESIDUE;
 use crate::shape::choose;
 
 const MAX_VECTORS: f64 = 4e6;
 const MAX_BLOCKS: usize = 200;
 
 /// Packing a residue may take this much work, or as much as the proof.
-const PACKING_WORK: f64 = 1e9;
+const PACKING_WORK: f64 = 2e10;
 
 /// Below this work for a sweep, regions would be too small, and whole families are searched side by side instead.
 const SMALL_SWEEP: f64 = 1e8;
@@ -28,10 +28,11 @@ const SMALL_SWEEP: f64 = 1e8;
 pub(crate) struct Design {
     pub(super) layout: Layout,
     pub(super) columns: usize,
-    pub(super) load: f64,
-    /// The rows of the blocks, and the tuples on one column set.
-    base: f64,
-    combinations: f64,
+    /// The dependent sets of a random family, as a share of those that a search can be expected to mend.
+    load: f64,
+    pub(super) residue: Residue,
+    /// The most work that packing may take.
+    packing_limit: f64,
     pub rows: f64,
     /// The rows if the search is lucky.
     pub hoped_rows: f64,
@@ -95,38 +96,21 @@ impl Design {
         self.sweep_work < SMALL_SWEEP
     }
 
-    /// The share of its tuples that a set misses if it is dependent in every block.
-    fn missed_share(&self) -> f64 {
-        let q = self.layout.order as f64;
-        libm::pow(1.0 - 1.0 / q + 0.6 / (q * q * q), self.layout.blocks as f64)
+    pub(super) fn packing_within(self, work: f64) -> Self {
+        Self { packing_limit: self.packing_limit.min(work), ..self }
     }
 
     /// The column sets behind what a sweep counted.
     pub(super) fn sets_behind(&self, uncovered: u64) -> f64 {
-        let points = self.missed_share() * self.combinations / (self.layout.order - 1) as f64;
+        let points = self.residue.missed * self.residue.combinations / (self.layout.order - 1) as f64;
         let for_a_set = if by_points::applies(&self.layout) { points.max(1.0) } else { 1.0 };
         uncovered as f64 / self.layout.strength as f64 / for_a_set
     }
 
-    fn residue_rows(&self, left_sets: f64) -> f64 {
-        let spread = 1.5 * self.columns as f64;
-        let missed = self.missed_share();
-        self.combinations
-            * (missed * (left_sets.min(1.0) + 0.3 * left_sets / (left_sets + 15.0))
-                + 0.85 * libm::log(1.0 + missed * left_sets / spread))
-    }
-
-    fn packing_work(&self, left_sets: f64) -> f64 {
-        let tuples = left_sets * self.missed_share() * self.combinations;
-        let choosing = left_sets * self.residue_rows(left_sets) * 4.0 * self.layout.order as f64;
-        let work = self.layout.strength as f64 * (200.0 * tuples + choosing);
-        if tuples > MAX_RESIDUE as f64 / 2.0 { f64::INFINITY } else { work }
-    }
-
     /// The rows if so many column sets are left to pack. Infinite if that would take too long.
     pub(super) fn rows_with(&self, left_sets: f64) -> f64 {
-        let is_affordable = self.packing_work(left_sets) <= PACKING_WORK.max(self.scan_work);
-        if is_affordable { self.base + self.residue_rows(left_sets) } else { f64::INFINITY }
+        let is_affordable = self.residue.work(left_sets) <= self.packing_limit;
+        if is_affordable { self.residue.base + self.residue.rows(left_sets) } else { f64::INFINITY }
     }
 
     fn new(shape: &Shape, layout: Layout) -> Option<Self> {
@@ -148,18 +132,32 @@ impl Design {
         let pairing = choose(columns, t - 2) * (n + 4.0) / 2.0 * (1.0 + k / (512 * (t - 1)) as f64);
         let sweep_work = scoring + k * (if t == 2 { 12.0 * k } else { dividing + pairing } + 200.0 * n);
 
-        let base = (layout.rows() - 2 * (layout.order - shape.largest())) as f64;
-        let (combinations, scan_work, load) = (shape.mean_combinations(t), scan_work(shape, base), bad_sets / freedom);
-        let (rows, hoped_rows, least_work) = Default::default();
-        let design =
-            Self { layout, columns, load, base, combinations, rows, hoped_rows, sweep_work, least_work, scan_work };
-        // Near the limit of that freedom, a short search may well leave a set or two.
-        let risk = design.residue_rows(load.min(1.0).powi(4) / 2.0);
-        // With few blocks, each can be far better than a random one.
-        let hoped_rows = design.rows_with(left_with(1.4 + 8.0 / (n * n)));
-        let rows =
-            design.rows_with(left_with(1.0)).max(base + risk).min(base + 3.0 * combinations + n * combinations).round();
-        let least_work = 2.0 * sweep_work + design.packing_work(left_with(1.0)).min(PACKING_WORK.max(scan_work));
-        hoped_rows.is_finite().then_some(Self { rows, hoped_rows, least_work, ..design })
+        let (scan_work, load) = (scan_work(shape, layout.rows() as f64), bad_sets / freedom);
+        let packing_limit = PACKING_WORK.max(scan_work);
+        let designs = Residue::options(shape, layout).filter_map(|residue| {
+            let (rows, hoped_rows, least_work) = Default::default();
+            let design = Self {
+                layout,
+                columns,
+                load,
+                residue,
+                packing_limit,
+                rows,
+                hoped_rows,
+                sweep_work,
+                least_work,
+                scan_work,
+            };
+            // With few blocks, each can be far better than a random one.
+            let hoped_rows = design.rows_with(left_with(1.4 + 8.0 / (n * n))).floor();
+            // Near the limit of that freedom, a short search may well leave a set or two.
+            let left = left_with(1.0).max(libm::pow(load.min(1.0), 4.0) / 2.0);
+            let rows = (residue.base + residue.rows(left)).round();
+            let is_too_much = design.rows_with(left_with(1.0)).is_infinite();
+            let rows = if is_too_much { rows.max(2.0 * residue.base) } else { rows };
+            let least_work = 2.0 * sweep_work + residue.work(left_with(1.0)).min(packing_limit);
+            hoped_rows.is_finite().then_some(Self { rows, hoped_rows, least_work, ..design })
+        });
+        designs.min_by(|a, b| a.rows.total_cmp(&b.rows))
     }
 }

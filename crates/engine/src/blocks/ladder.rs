@@ -28,6 +28,8 @@ const LONGEST_TURN: f64 = 5e8;
 /// In 256ths of an uncovered point. It falls to 0 by the last sweep.
 const FIRST_TEMPERATURE: f64 = 80.0;
 
+pub(super) type Choice = (Design, Family);
+
 #[derive(Serialize, Deserialize)]
 struct Rung {
     design: Design,
@@ -87,7 +89,15 @@ impl Ladder {
         // Sweeps that take no longer than the proof are worth it at any effort.
         let least = if budget.is_timed() { 0.0 } else { first.scan_work.min(USEFUL_SWEEPS * first.sweep_work) };
         let span = (budget.left(), budget.left() - wanted.max(least));
-        let rungs = designs.iter().map(|&design| Rung { design, sweep: None, left: 0.0, spent: 0.0 }).collect();
+        let for_packing = if budget.is_timed() { 0.4 * free / budget.lanes() as f64 } else { 2.0 * free };
+        let packing_limit = for_packing.max(2.0 * first.least_work).max(first.scan_work);
+        let rung = |&design: &Design| Rung {
+            design: design.packing_within(packing_limit),
+            sweep: None,
+            left: 0.0,
+            spent: 0.0,
+        };
+        let rungs = designs.iter().map(rung).collect();
         let (turn, rounds, work, lanes, temperature, clean) = Default::default();
         let mut ladder = Self { rungs, turn, seed, span, to_beat, rounds, work, lanes, temperature, clean };
         ladder.take_turn(0, budget);
@@ -129,7 +139,7 @@ impl Ladder {
     }
 
     /// At the end, it returns the family that promises most, then the smallest without a residue, if they are of use.
-    pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Option<Vec<Family>>, Failure> {
+    pub fn absorb(&mut self, outputs: &mut Outputs, budget: &mut Budget) -> Result<Option<Vec<Choice>>, Failure> {
         let (regions, is_small) = (self.regions(), self.rungs[0].design.is_small());
         let mut swept: Vec<_> = outputs.take::<Sweep>(regions.len())?.into_iter().zip(regions).collect();
         budget.spend(swept.iter().map(|(swept, _)| swept.work as f64).sum());
@@ -156,7 +166,8 @@ impl Ladder {
             let is_open = |rung: &Rung| {
                 let least = rung.design.sweep_work * if rung.sweep.is_some() { 0.5 } else { FIRST_SWEEPS / 2.0 };
                 let is_new = rung.sweep.is_none() && rung.design.rows < sure;
-                (is_new || rung.hope() < best.rows().min(self.to_beat)) && has_time(least)
+                let is_hopeful = is_new || rung.hope() < best.rows().min(self.to_beat);
+                (is_hopeful && has_time(least)) || (is_new && sure.is_infinite())
             };
             let wait = |rung: &Rung| rung.spent * (1.0 + rung.left.min(8.0));
             let open = self.rungs.iter().enumerate().filter(|(_, rung)| is_open(rung));
@@ -168,7 +179,7 @@ impl Ladder {
             let whole = self.rungs.iter().filter(|rung| rung.left == 0.0 && best.left > 0.0);
             let whole = whole.min_by(|a, b| a.rows().total_cmp(&b.rows()));
             let useful = [best].into_iter().chain(whole).filter(|rung| rung.design.rows_with(0.0) < self.to_beat);
-            return Ok(Some(useful.filter_map(|rung| Some(rung.sweep.as_ref()?.0.clone())).collect()));
+            return Ok(Some(useful.filter_map(|rung| Some((rung.design, rung.sweep.as_ref()?.0.clone()))).collect()));
         };
         self.take_turn(turn, budget);
         Ok(None)

@@ -10,6 +10,7 @@ mod critical;
 mod estimate;
 mod family;
 mod ladder;
+mod residue;
 mod space;
 mod stage;
 mod strips;

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Failure, Outputs};
 
 use super::estimate::Design;
-use super::family::{Family, Layout};
-use super::ladder::Ladder;
+use super::family::Layout;
+use super::ladder::{Choice, Ladder};
 use crate::Shape;
 use crate::budget::Budget;
-use crate::construct::{cut_down, fuse};
 use crate::generate::{Found, Next, Patching, Stage, Step};
+use crate::rng::Rng;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct BlockSearch {
@@ -19,7 +19,7 @@ pub(crate) struct BlockSearch {
     leave: f64,
     phase: Phase,
     /// A family without a residue, in case packing disappoints.
-    spare: Option<Family>,
+    spare: Option<Choice>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,10 +36,10 @@ impl BlockSearch {
     }
 
     /// Goes on with the rows of a family, cut down to the values that the shape has.
-    fn patch(&mut self, family: Option<Family>) -> Next {
-        let Some(family) = family else { return Next::Done(None) };
+    fn patch(&mut self, choice: Option<Choice>) -> Next {
+        let Some((design, family)) = choice else { return Next::Done(None) };
         let Layout { blocks, order, .. } = family.layout;
-        let base = cut_down(fuse(family.rows(), order - self.shape.largest()), &self.shape.sizes);
+        let base = design.residue.cut_down(family.rows(), &self.shape, &mut Rng::new(self.seed));
         let method = format!("{blocks} linear block{} over GF({order})", if blocks == 1 { "" } else { "s" });
         self.phase = Phase::Patch(Patching::new(&self.shape, base, method, self.seed, self.leave));
         Next::Again
@@ -64,7 +64,7 @@ impl Stage for BlockSearch {
             Phase::Patch(patching) => {
                 let Next::Done(found) = patching.absorb(outputs, budget)? else { return Ok(Next::Again) };
                 let rows = found.as_ref().map_or(usize::MAX, |found| found.suite.len());
-                let spare = self.spare.take().filter(|spare| spare.layout.rows() < rows);
+                let spare = self.spare.take().filter(|(design, _)| design.rows_with(0.0) < rows as f64);
                 Ok(if spare.is_some() { self.patch(spare) } else { Next::Done(found) })
             }
         }

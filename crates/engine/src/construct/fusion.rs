@@ -23,7 +23,7 @@ pub(super) fn propose(planner: &mut Planner, spec: Spec) -> Vec<Recipe> {
 }
 
 /// The first row must be zero. Each step drops the value 0 with its constant row, and drops the last row by writing it over the zeros elsewhere.
-pub(crate) fn fuse(mut array: Suite, steps: usize) -> Suite {
+pub(super) fn fuse(mut array: Suite, steps: usize) -> Suite {
     for _ in 0..steps {
         let last = array.row(array.len() - 1).to_vec();
         array = constants_first(Suite::from_fn(array.len() - 2, array.columns(), |row, column| {

@@ -30,7 +30,6 @@ use crate::Shape;
 use crate::coverage::Scan;
 pub(crate) use binary_pairs::rows as binary_pairs_rows;
 use constants::constants_first;
-pub(crate) use fusion::fuse;
 pub(crate) use planner::{Goal, Planner};
 
 /// An ingredient is checked exhaustively up to this much work. Larger ones come from a formula whose premise (a
@@ -164,7 +163,7 @@ impl Recipe {
                 let seed = seeds.iter().find(|(found, _)| *found == spec);
                 seed.ok_or_else(|| Failure::Fault(format!("no seed for {spec:?}")))?.1.clone()
             }
-            Construction::Fusion => fuse(parts.swap_remove(0), self.parts[0].spec.values - spec.values),
+            Construction::Fusion => fusion::fuse(parts.swap_remove(0), self.parts[0].spec.values - spec.values),
             Construction::Product => product::build(spec, &parts[0], &parts[1]),
             Construction::ValueProduct => value_product::build(&parts[0], self.parts[0].spec.values, &parts[1]),
             Construction::DifferenceProduct => difference_product::build(spec, &parts[0], &parts[1], &parts[2]),
@@ -208,7 +207,7 @@ impl Work for Assemble {
 }
 
 /// Folds each value that a column does not have onto one that it has.
-pub(crate) fn cut_down(mut array: Suite, sizes: &[usize]) -> Suite {
+fn cut_down(mut array: Suite, sizes: &[usize]) -> Suite {
     for (cell, &size) in array.rows_mut().flat_map(|row| row.iter_mut().zip(sizes)) {
         if *cell >= size as Cell {
             *cell %= size as Cell;

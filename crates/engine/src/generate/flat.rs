@@ -5,11 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tway_jobs::{Batch, Failure, Outputs};
-use tway_model::{Cell, Problem, Suite};
+use tway_model::{Cell, EMPTY, Problem, Suite};
 
 use super::building::Growing;
+use super::hint::hinted_values;
 use super::pipeline::{Pipeline, check_size};
-use super::plan::{self, Way};
 use super::reduction::Reduction;
 use super::shrinking::Shrinking;
 use super::solving::Setting;
@@ -38,6 +38,8 @@ pub(super) struct Reduced {
     phase: Phase,
     /// Complete suites of the goal.
     starts: Vec<Found>,
+    /// Hints that leave some columns empty.
+    core: Option<Arc<Suite>>,
     lower_bound: usize,
 }
 
@@ -49,6 +51,8 @@ enum Phase {
     /// With what each of its values stands for. Under an effort it has a budget of its own, so that every effort shrinks
     /// the same suites in the same steps, and a higher one only stops later.
     Hint(Pipeline, Vec<Vec<Cell>>, Option<Budget>),
+    /// Shrinks a suite that was grown around a core, with the core's cells fixed.
+    Settle(Shrinking, Option<Budget>),
     Shrink(Shrinking),
 }
 
@@ -75,7 +79,7 @@ impl Flat {
         };
         let lower_bound =
             if let Phase::Plain(pipeline) = &phase { pipeline.lower_bound() as usize } else { given.len() };
-        Ok(Self::Reduced(Box::new(Reduced { reduction, setting, phase, starts: Vec::new(), lower_bound })))
+        Ok(Self::Reduced(Box::new(Reduced { reduction, setting, phase, starts: Vec::new(), core: None, lower_bound })))
     }
 
     pub fn lower_bound(&self) -> usize {
@@ -86,16 +90,6 @@ impl Flat {
 /// The shape of a goal that has one group of all its columns, and no given rows.
 fn whole_shape(goal: &Goal) -> Option<Shape> {
     goal.shapes().exactly_one().ok().filter(|shape| shape.columns() == goal.rules.sizes.len() && goal.given.is_empty())
-}
-
-/// The values of each column, without those that the rules make rare, such as a "none" that goes with one switch.
-fn common_values(suite: &Suite, sizes: &[usize]) -> Vec<Vec<Cell>> {
-    let common = |(column, &size): (usize, &usize)| {
-        let mut counts = vec![0; size];
-        suite.rows().for_each(|row| counts[usize::from(row[column])] += 1);
-        counts.into_iter().positions(|count| 4 * count * size > suite.len()).map(|value| value as Cell).collect()
-    };
-    sizes.iter().enumerate().map(common).collect()
 }
 
 /// The most required tuples on one set of large columns. A complete suite has them all, each in another row.
@@ -123,31 +117,35 @@ impl Reduced {
         self.starts.iter().min_by_key(|start| start.suite.len())
     }
 
-    /// A pipeline for the common values without their rules, if that promises a smaller suite than the grown one.
+    /// A pipeline without the rules, if that promises a better start than the grown suite.
     fn hint(&self, grown: &Suite, budget: &Budget) -> Option<Phase> {
-        let (Setting { method, seed, leave }, rows) = (self.setting, grown.len());
-        let (whole, own) = (whole_shape(&self.reduction.goal)?, budget.fixed_share(HINT_SHARE));
-        let has_effort = budget.left() > 0.0;
-        let own = own.map(|own| if has_effort { own } else { Budget::of_work(0.0) });
-        let share = own.as_ref().map_or(HINT_SHARE * (budget.left() - leave), Budget::left);
-        let budget = own.as_ref().unwrap_or(budget);
-        let values = common_values(grown, &whole.sizes);
-        let unsorted = Shape { sizes: values.iter().map(Vec::len).collect(), ..whole };
-        let sizes = unsorted.sizes.iter().copied().filter(|&size| size > 1).sorted_by(|a, b| b.cmp(a)).collect_vec();
-        let shape = (sizes.len() > whole.strength).then_some(Shape { sizes, ..whole })?;
-        let promising = |candidate: &plan::Candidate| {
-            method != Method::Auto
-                || (candidate.rows < 0.93 * rows as f64
-                    && candidate.work + 2.0 * crate::grow::estimate(&shape).1 < share)
-        };
-        let candidates = if self.starts.len() == 1 && (share > 0.0 || method != Method::Auto) {
-            plan::candidates(&shape, method)
-        } else {
-            Vec::new()
-        };
-        candidates.iter().find(|candidate| !matches!(candidate.way, Way::Grow) && promising(candidate))?;
-        let pipeline = Pipeline::new(&unsorted, method, seed, budget, budget.left() - share).ok()?;
+        let (Setting { method, seed, .. }, (own, leave)) = (self.setting, self.side_budget(budget));
+        let (whole, budget) = (whole_shape(&self.reduction.goal)?, own.as_ref().unwrap_or(budget));
+        let share = budget.left() - leave;
+        (self.starts.len() == 1 && (share > 0.0 || method != Method::Auto)).then_some(())?;
+        let values = hinted_values(grown, &whole, method, share)?;
+        let shape = Shape { sizes: values.iter().map(Vec::len).collect(), ..whole };
+        let pipeline = Pipeline::new(&shape, method, seed, budget, leave).ok()?;
         Some(Phase::Hint(pipeline, values, own))
+    }
+
+    fn settle(&self, core: &Suite, budget: &Budget) -> Option<Phase> {
+        let (Goal { rules, groups, .. }, grown) = (&*self.reduction.goal, self.starts.last()?);
+        let cell =
+            |row, column: usize| if core.row(row)[column] == EMPTY { EMPTY } else { grown.suite.row(row)[column] };
+        let goal = Goal::new(rules.clone(), groups.clone(), Suite::from_fn(core.len(), core.columns(), cell));
+        let (own, leave) = self.side_budget(budget);
+        let shrinking =
+            Shrinking::new(&goal.into(), 0, &[grown], self.setting.seed, own.as_ref().unwrap_or(budget), leave)?;
+        Some(Phase::Settle(shrinking, own))
+    }
+
+    /// For a stage before the last: a budget of its own, unless there is a time limit, and how much to leave.
+    fn side_budget(&self, budget: &Budget) -> (Option<Budget>, f64) {
+        match budget.fixed_share(if budget.left() > 0.0 { HINT_SHARE } else { 0.0 }) {
+            None => (None, self.setting.with_share(HINT_SHARE, budget).leave),
+            own => (own, 0.0),
+        }
     }
 
     /// What to do after a suite has been grown.
@@ -173,7 +171,15 @@ impl Reduced {
                 let Some(hints) = pipeline.harvest()?.filter(|_| pipeline.is_done()) else { return Ok(false) };
                 let value = |row, column: usize| values[column][usize::from(hints.suite.row(row)[column])];
                 let hints = Found { suite: Suite::from_fn(hints.suite.len(), values.len(), value).into(), ..hints };
+                self.core = hints.suite.row(0).contains(&EMPTY).then(|| hints.suite.clone());
                 Some(Phase::Grow(Growing::new(self.reduction.goal.clone(), Some(hints), self.setting.seed)))
+            }
+            Phase::Settle(shrinking, own) => {
+                let Next::Done(settled) = shrinking.absorb(outputs, own.as_mut().unwrap_or(budget))? else {
+                    return Ok(false);
+                };
+                self.starts.splice(1.., settled);
+                self.after_growth(budget)
             }
             Phase::Grow(growing) => {
                 let Next::Done(Some(grown)) = growing.absorb(outputs, budget)? else { return Ok(false) };
@@ -181,7 +187,7 @@ impl Reduced {
                 self.starts.push(grown);
                 // The proof has to rule out the same tuples as growth did.
                 self.setting.leave += budget.of_last_round() / 2.0;
-                self.after_growth(budget)
+                self.core.take().and_then(|core| self.settle(&core, budget)).or_else(|| self.after_growth(budget))
             }
         };
         Ok(next.map(|next| self.phase = next).is_none())
@@ -197,7 +203,7 @@ impl Stage for Flat {
             Self::Reduced(reduced) => match &reduced.phase {
                 Phase::Plain(pipeline) | Phase::Hint(pipeline, ..) => pipeline.step(),
                 Phase::Grow(growing) => growing.step(),
-                Phase::Shrink(shrinking) => shrinking.step(),
+                Phase::Settle(shrinking, _) | Phase::Shrink(shrinking) => shrinking.step(),
             },
         }
     }

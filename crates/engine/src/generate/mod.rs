@@ -7,6 +7,7 @@ mod economy;
 mod filling;
 mod flat;
 mod general;
+mod hint;
 mod patching;
 mod pipeline;
 mod plan;

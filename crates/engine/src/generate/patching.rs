@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tway_jobs::{Failure, Outputs};
+use tway_jobs::{Batch, Failure, Outputs};
 use tway_model::Suite;
 
 use super::{Evidence, Found, Next, Stage, Step};
@@ -11,7 +11,8 @@ use crate::Shape;
 use crate::budget::Budget;
 use crate::coverage::Scan;
 use crate::goal::Goal;
-use crate::search::{Shrink, Shrinker, Style, Targets};
+use crate::rng::mix;
+use crate::search::{Pack, Shrink, Shrinker, Style, Targets};
 
 /// The most tuples that may be left to pack.
 pub(crate) const MAX_RESIDUE: usize = 5_000_000;
@@ -29,7 +30,8 @@ pub(crate) struct Patching {
 #[derive(Serialize, Deserialize)]
 enum Phase {
     List(Arc<Scan>),
-    Pack { base: Arc<Suite>, shrinker: Shrinker },
+    Pack { base: Arc<Suite>, shrink: Arc<Shrink> },
+    Shrink { base: Arc<Suite>, shrinker: Shrinker },
 }
 
 impl Patching {
@@ -42,7 +44,12 @@ impl Stage for Patching {
     fn step(&self) -> Step {
         match &self.phase {
             Phase::List(scan) => Step::new("residue", scan.batch(), scan.work()),
-            Phase::Pack { shrinker, .. } => shrinker.step("pack"),
+            Phase::Pack { shrink, .. } => Step::new(
+                "pack",
+                Batch::new::<Pack>(Pack(shrink.clone()), [0, 1].map(|lane| mix(self.seed, lane))),
+                0.0,
+            ),
+            Phase::Shrink { shrinker, .. } => shrinker.step("pack"),
         }
     }
 
@@ -57,25 +64,31 @@ impl Stage for Patching {
                     return Ok(Next::Done((residue.count == 0).then_some(found)));
                 }
                 let targets = Targets::new(Goal::plain(&scan.shape).into(), Some(residue.listed));
-                let shrink = Shrink { targets, enough: 1, style: Style::LISTED };
-                self.phase = Phase::Pack { base, shrinker: Shrinker::new(shrink, &[], self.seed, budget, self.leave) };
-                Ok(Next::Again)
+                self.phase = Phase::Pack { base, shrink: Shrink { targets, enough: 1, style: Style::LISTED }.into() };
             }
-            Phase::Pack { shrinker, .. } => {
-                shrinker.absorb(outputs, budget)?;
-                Ok(if shrinker.is_done() { Next::Done(self.harvest()?) } else { Next::Again })
+            Phase::Pack { base, shrink } => {
+                let starts: Vec<_> = outputs.take::<Pack>(2)?.into_iter().map(Arc::new).collect();
+                let setup = shrink.targets.listed_setup_work(starts[0].len()) * budget.lanes() as f64;
+                let leave = if 2.0 * setup < budget.left() - self.leave { self.leave } else { budget.left() };
+                let shrinker = Shrinker::new(shrink.clone(), &starts, self.seed, budget, leave);
+                self.phase = Phase::Shrink { base: base.clone(), shrinker };
             }
+            Phase::Shrink { shrinker, .. } => shrinker.absorb(outputs, budget)?,
+        }
+        match &self.phase {
+            Phase::Shrink { shrinker, .. } if shrinker.is_done() => Ok(Next::Done(self.harvest()?)),
+            _ => Ok(Next::Again),
         }
     }
 
     fn rows(&self) -> Option<usize> {
-        let Phase::Pack { base, shrinker } = &self.phase else { return None };
+        let Phase::Shrink { base, shrinker } = &self.phase else { return None };
         Some(base.len() + shrinker.rows()?)
     }
 
     /// The kernel listed all that the rows miss, so finding each of those tuples in the extra rows ends the proof.
     fn harvest(&self) -> Result<Option<Found>, Failure> {
-        let Phase::Pack { base, shrinker } = &self.phase else { return Ok(None) };
+        let Phase::Shrink { base, shrinker } = &self.phase else { return Ok(None) };
         let targets = &shrinker.shrink.targets;
         let (Some((extra, _)), Some(residue)) = (&shrinker.best, &targets.listed) else { return Ok(None) };
         if !crate::coverage::holds_all(extra, targets.literals(), residue) {

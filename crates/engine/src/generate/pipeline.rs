@@ -30,6 +30,9 @@ pub(super) const BYTES_FOR_A_CELL: f64 = 8.0;
 /// The first suite comes from the quickest method that is within this factor of the best that can be afforded.
 const FIRST_SUITE_SLACK: f64 = 1.35;
 
+/// The first suite may take this many times the budget of an effort, rather than be larger than it need be.
+const LAST_CHANCE: f64 = 8.0;
+
 /// Even at effort 0, the first suite may take this much work rather than be far too large.
 const FIRST_SUITE_WORK: f64 = 4e10;
 
@@ -332,9 +335,12 @@ fn first_candidate(shape: &Shape, candidates: &[Candidate], budget: &Budget) -> 
     let allowed = if budget.is_timed() { budget.left() } else { budget.left().max(FIRST_SUITE_WORK) };
     let best = candidates.iter().find(|candidate| total_work(candidate) <= allowed);
     let near = |&index: &usize| best.is_none_or(|best| candidates[index].rows <= FIRST_SUITE_SLACK * best.rows);
-    (0..candidates.len())
-        .filter(near)
-        .min_by(|&a, &b| total_work(&candidates[a]).total_cmp(&total_work(&candidates[b])))
+    let work = |index: usize| total_work(&candidates[index]);
+    let quickest = (0..candidates.len()).filter(near).min_by(|&a, &b| work(a).total_cmp(&work(b)))?;
+    // A smaller one that the budget would not allow later comes first, if that is not much slower.
+    let most = (2.0 * work(quickest)).max(LAST_CHANCE * budget.left()).min(allowed);
+    let is_last_chance = !budget.is_timed() && budget.left() > 0.0 && (budget.left() / 2.0..most).contains(&work(0));
+    Some(if is_last_chance { 0 } else { quickest })
 }
 
 fn size_refusal(rows: f64, columns: usize) -> String {

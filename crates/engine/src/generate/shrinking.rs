@@ -12,6 +12,8 @@ use crate::budget::Budget;
 use crate::goal::Goal;
 use crate::search::{Shrink, Shrinker, Style, Targets};
 
+const SHRUNK: &str = ", then local search";
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Shrinking {
     shrinker: Shrinker,
@@ -47,7 +49,7 @@ impl Shrinking {
             && goal.rules.sizes.iter().all_equal();
         let style = if is_uniform { Style::UNIFORM } else { Style::MIXED };
         let shrink = Shrink { targets: Targets::new(goal.clone(), None), enough, style };
-        let shrinker = Shrinker::new(shrink, &suites, seed, budget, leave);
+        let shrinker = Shrinker::new(shrink.into(), &suites, seed, budget, leave);
         (!shrinker.is_done()).then_some(Self { shrinker, methods })
     }
 }
@@ -70,7 +72,7 @@ impl Stage for Shrinking {
         let Some((suite, origin)) = self.shrinker.best.clone() else { return Ok(None) };
         Ok(Some(Found {
             suite,
-            method: format!("{}, then local search", self.methods[origin]),
+            method: format!("{}{SHRUNK}", self.methods[origin].trim_end_matches(SHRUNK)),
             evidence: Evidence::Bookkeeping,
         }))
     }

@@ -2,10 +2,14 @@
 //! random rest of the row would cover most. A tree of counts for each column set makes that cost the same however many
 //! tuples the set has.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
-use tway_jobs::{Control, Failure};
+use serde::{Deserialize, Serialize};
+use tway_jobs::{Control, Failure, Work};
 use tway_model::{Cell, Suite};
 
+use super::Shrink;
 use crate::rng::Rng;
 use crate::tuples::{Literals, Tuples};
 
@@ -59,6 +63,22 @@ impl Forest {
         let end = self.nodes[node].end as usize;
         let next = move |&child: &usize| self.nodes.get(child).map(|child| child.end as usize);
         std::iter::successors(Some(node + 1), next).take_while(move |&child| child < end)
+    }
+}
+
+/// Packs the listed tuples of a search whose goal has no rules. The task is the seed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pack(pub Arc<Shrink>);
+
+impl Work for Pack {
+    const NAME: &'static str = "pack";
+    type Task = u64;
+    type Output = Suite;
+
+    fn run(&self, seed: u64, control: &Control) -> Result<Suite, Failure> {
+        let targets = &self.0.targets;
+        let tuples = targets.listed.as_ref().ok_or_else(|| Failure::Fault("there is no list to pack".into()))?;
+        pack(tuples, targets.literals(), &mut Rng::new(seed), control)
     }
 }
 

@@ -71,25 +71,21 @@ pub(crate) struct Shrinker {
 }
 
 impl Shrinker {
-    /// The starts must be complete, and have no empty cell. Without any, each lane packs the listed tuples into one.
-    pub fn new(shrink: Shrink, starts: &[Arc<Suite>], seed: u64, budget: &Budget, leave: f64) -> Self {
+    /// There must be a start. They must be complete, and have no empty cell.
+    pub fn new(shrink: Arc<Shrink>, starts: &[Arc<Suite>], seed: u64, budget: &Budget, leave: f64) -> Self {
         let lane = |index: usize| {
-            let (origin, seed) = (index % starts.len().max(1), mix(seed, index as u64));
-            let (suite, rows) = match starts.get(origin) {
-                Some(start) => (Suite::clone(start), start.len()),
-                None => (Suite::new(shrink.targets.goal.given.columns()), usize::MAX),
-            };
-            Lane { paused: Paused::new(suite, seed), rows, origin }
+            let (origin, seed) = (index % starts.len(), mix(seed, index as u64));
+            Lane { paused: Paused::new(Suite::clone(&starts[origin]), seed), rows: starts[origin].len(), origin }
         };
         let lanes = (0..budget.lanes()).map(lane).collect();
         let best = starts.iter().cloned().zip(0..).min_by_key(|(start, _)| start.len());
-        let mut shrinker = Self { shrink: Arc::new(shrink), lanes, seed, pace: FIRST_ROUND, next: 0.0, leave, best };
+        let mut shrinker = Self { shrink, lanes, seed, pace: FIRST_ROUND, next: 0.0, leave, best };
         shrinker.plan(budget);
         shrinker
     }
 
     fn plan(&mut self, budget: &Budget) {
-        let Some(rows) = self.rows() else { return self.next = 1.0 };
+        let Some(rows) = self.rows() else { return };
         // Each round also copies the suite, which must stay a small part of it.
         self.pace = self.pace.max(200.0 * (rows * self.shrink.targets.goal.given.columns()) as f64);
         let done = rows <= self.shrink.enough.max(self.shrink.targets.goal.given.len()).max(1);

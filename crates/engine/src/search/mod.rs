@@ -19,6 +19,7 @@ mod uncovered;
 mod validity;
 
 pub(crate) use cheapen::Cheapen;
+pub(crate) use density::Pack;
 pub(crate) use finish::Finish;
 pub(crate) use lanes::{Shrink, Shrinker};
 pub(crate) use repair::Style;

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use tway_jobs::{Control, Failure};
 use tway_model::Suite;
 
-use super::density;
 use super::history::History;
 use super::ledger::{Ledger, Saved};
 use super::targets::Targets;
@@ -68,7 +67,6 @@ pub(crate) struct Paused {
 }
 
 impl Paused {
-    /// A suite without rows stands for a first packing of the listed tuples, which needs a goal without rules.
     pub fn new(suite: Suite, seed: u64) -> Self {
         Self { ledger: Saved::new(suite), assignments: Vec::new(), rng: Rng::new(seed), raises: 0, stalled: 0 }
     }
@@ -109,9 +107,6 @@ impl<'a> Repair<'a> {
         style: Style,
         control: &Control<'a>,
     ) -> Result<Self, Failure> {
-        if let (true, Some(tuples)) = (paused.ledger.suite.is_empty(), &targets.listed) {
-            paused.ledger.suite = density::pack(tuples, targets.literals(), &mut paused.rng, control)?;
-        }
         Ok(Self {
             validity: Validity::new(targets, &paused.ledger.suite, paused.assignments, paused.rng.next(), control)?,
             changed_at: vec![0; paused.ledger.suite.len() * paused.ledger.suite.columns()],

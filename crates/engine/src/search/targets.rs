@@ -118,6 +118,12 @@ impl Targets {
         work
     }
 
+    /// Like [`Self::setup_work`], for listed tuples. Each cell looks at every tuple that has its literal.
+    pub fn listed_setup_work(&self, rows: usize) -> f64 {
+        let cells = self.listed.as_ref().map_or(0, |tuples| tuples.start(tuples.len()));
+        3.0 * (rows * cells) as f64 * self.literals().columns() as f64 / self.literals().len() as f64
+    }
+
     /// An estimate of the work of finding the loss of every cell, which a search does before its first step.
     pub fn setup_work(shape: &Shape, rows: f64) -> f64 {
         let (t, k) = (shape.strength, shape.columns());
