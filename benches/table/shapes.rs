@@ -70,7 +70,20 @@ pub fn timed(bench: &Bench) {
 /// At the default effort, so each command gives the same suite everywhere.
 pub fn below(bench: &Bench) {
     print_header(&["Model", "t", "Rows", "Tables", "Seconds", "Oracle"]);
-    let families: [(usize, usize, &[usize]); 1] = [(3, 4, &[1615])];
+    let families: [(usize, usize, &[usize]); 12] = [
+        (3, 3, &[3000]),
+        (3, 4, &[460, 1300, 2000]),
+        (3, 6, &[17]),
+        (4, 3, &[70, 105]),
+        (4, 4, &[80]),
+        (4, 5, &[50, 80, 130]),
+        (4, 6, &[10, 22, 35, 54, 85]),
+        (4, 9, &[38]),
+        (5, 3, &[72]),
+        (5, 4, &[29, 44]),
+        (5, 6, &[20, 30]),
+        (6, 3, &[19]),
+    ];
     for (t, v, &k) in families.into_iter().flat_map(|(t, v, columns)| columns.iter().map(move |k| (t, v, k))) {
         let (model, sizes) = (format!("{v}^{k}"), vec![v; k]);
         let run = generate(&model, t, "");

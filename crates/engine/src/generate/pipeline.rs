@@ -44,7 +44,7 @@ enum Running {
     Construct(Constructing),
     Grow(Growing),
     Fill(Filling),
-    Blocks(BlockSearch),
+    Blocks(Box<BlockSearch>),
     PlugIn(PluggingIn),
     Shrink(Shrinking),
     Time(Timing),
@@ -273,7 +273,7 @@ impl Pipeline {
             Way::Grow => Running::Grow(Growing::new(Goal::plain(shape).into(), None, seed)),
             Way::Blocks(designs) => {
                 let to_beat = self.rows().map_or(f64::INFINITY, |rows| rows as f64);
-                Running::Blocks(BlockSearch::new(shape, &designs, to_beat, seed, budget, kept))
+                Running::Blocks(Box::new(BlockSearch::new(shape, &designs, to_beat, seed, budget, kept)))
             }
             Way::PlugIn(classes) => {
                 Running::PlugIn(PluggingIn::new(shape, classes, seed, budget, kept.max(after_proof)))
@@ -337,10 +337,9 @@ fn first_candidate(shape: &Shape, candidates: &[Candidate], budget: &Budget) -> 
     let near = |&index: &usize| best.is_none_or(|best| candidates[index].rows <= FIRST_SUITE_SLACK * best.rows);
     let work = |index: usize| total_work(&candidates[index]);
     let quickest = (0..candidates.len()).filter(near).min_by(|&a, &b| work(a).total_cmp(&work(b)))?;
-    // A smaller one that the budget would not allow later comes first, if that is not much slower.
-    let most = (2.0 * work(quickest)).max(LAST_CHANCE * budget.left()).min(allowed);
-    let is_last_chance = !budget.is_timed() && budget.left() > 0.0 && (budget.left() / 2.0..most).contains(&work(0));
-    Some(if is_last_chance { 0 } else { quickest })
+    // The smallest comes first if it is hardly slower, or if an effort would not allow it later.
+    let is_last_chance = !budget.is_timed() && (0.5 * budget.left()..LAST_CHANCE * budget.left()).contains(&work(0));
+    Some(if work(0) <= allowed && (work(0) <= 2.0 * work(quickest) || is_last_chance) { 0 } else { quickest })
 }
 
 fn size_refusal(rows: f64, columns: usize) -> String {

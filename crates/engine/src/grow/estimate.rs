@@ -20,6 +20,8 @@ pub(crate) fn estimate(shape: &Shape) -> (f64, f64) {
     let words = (values / 64.0).min(1.0) * choose(k, t) + choose(k, t.max(2) - 1);
     let busy_rows = rows.min(20.0 * shape.mean_combinations(t));
     let table = shape.tuples() as f64 * t as f64 / k as f64 / 8.0 * (1.0 + 64.0 * t as f64 / (k as f64 * values));
+    // Above strength 4 the runs of words are short, and finding them is most of the work.
+    let words = words * libm::exp2(t.clamp(4, 6) as f64 - 4.0);
     let work = busy_rows * (words * (0.35 * values + 1.0) + (k * if t > 2 { k } else { 8 }) as f64)
         + k as f64 * (10.0 * rows + busy_rows * busy_rows / 3000.0);
     (rows, if table > MAX_TABLE_BYTES { f64::INFINITY } else { work })
