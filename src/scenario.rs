@@ -146,6 +146,7 @@ impl TraceArguments {
 impl SearchArguments {
     fn prepare(&self, options: Options) -> Result<(Request, Destination), Trouble> {
         let (model, destination) = (File::read_model(&self.model)?, Destination::check(self.output.as_deref())?);
+        model.check_guide_names()?;
         let request = Request::new(model, Options { depth: self.depth, limit: self.limit, ..options });
         Ok((request, destination.sparing(&self.model)?))
     }
@@ -168,14 +169,17 @@ impl SearchArguments {
                 }
                 ended = search.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 match &ended {
-                    Ok(traces) => traces.iter().try_for_each(|traces| writer.finish(traces, out)),
+                    Ok(None) => Ok(()),
+                    Ok(Some(traces)) if !traces.is_empty() => writer.finish(traces, out),
                     // This leaves an earlier file as it is.
-                    Err(_) => Err(io::ErrorKind::Other.into()),
+                    _ => Err(io::ErrorKind::Other.into()),
                 }
             })
         });
         let traces = ended?;
-        written?;
+        if !traces.as_ref().is_some_and(Traces::is_empty) {
+            written?;
+        }
         traces.map_or(Ok(Answer::Yes), |traces| sum_up(&traces, self.driver.quiet))
     }
 }
@@ -186,7 +190,9 @@ pub fn deliver_findings(findings: &Findings, json: bool, destination: &Destinati
 }
 
 pub fn deliver_traces(traces: &Traces, quiet: bool, destination: &Destination) -> Result<Answer, Trouble> {
-    destination.write(|out| traces.write(out))?;
+    if !traces.is_empty() {
+        destination.write(|out| traces.write(out))?;
+    }
     sum_up(traces, quiet)
 }
 
@@ -195,5 +201,5 @@ fn sum_up(traces: &Traces, quiet: bool) -> Result<Answer, Trouble> {
     if !quiet {
         tell(traces.summary()?);
     }
-    Ok(if traces.tally.symbolic > 0 { Answer::Yes } else { Answer::No })
+    Ok(if traces.is_empty() { Answer::No } else { Answer::Yes })
 }

@@ -87,7 +87,8 @@ impl Term {
     }
 
     pub fn job(&self, id: &str) -> Result<Arc<Job>, Status> {
-        let keep = humantime::format_duration(self.node.settings.keep);
+        let keep = humantime::format_duration(self.node.settings.keep).to_string();
+        let keep = ["day", "month", "year"].iter().fold(keep, |text, unit| text.replace(unit, &format!(" {unit}")));
         let missing = || Status::not_found(format!("there is no job `{id:.64}`; jobs expire {keep} after they end"));
         self.jobs.lock().get(id).cloned().ok_or_else(missing)
     }

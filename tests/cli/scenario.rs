@@ -85,6 +85,43 @@ fn more_traces_than_a_column_has_values_are_sharded_run_and_reported() {
 }
 
 #[test]
+fn finding_no_trace_spares_the_file() {
+    let folder = locker();
+    let run = folder.write("t.jsonl", "earlier").run("scenario generate m.toml --depth 1 -o t.jsonl");
+    assert!(run.code == Some(1) && run.stderr.contains("0 symbolic traces of at most 1 step,"), "{run:?}");
+    assert_eq!((folder.read("t.jsonl"), folder.file_names().len()), ("earlier".into(), 4));
+}
+
+#[test]
+fn the_summary_warns_of_a_guide_without_traces() {
+    let folder = locker();
+    let summary = |options: &str| folder.ok(&format!("scenario generate m.toml {options}")).stderr;
+    let short = summary("--depth 4");
+    assert!(short.contains("warning: no trace passes the guide `overload`"), "{short}");
+    assert!(short.contains("1 symbolic trace of") && short.contains("`--unguided` writes"), "{short}");
+    assert!(!summary("--depth 6").contains("warning") && !summary("--unguided").contains("`--unguided`"));
+}
+
+#[test]
+fn a_report_on_traces_names_their_steps_and_has_no_tuples() {
+    let folder = locker();
+    folder.ok("scenario generate m.toml --depth 4 -o t.jsonl");
+    let run = folder.run("run t.jsonl --results r -- test {choice} != right");
+    let report = folder.run("report t.jsonl r --junit j.xml --html h.html --markdown m.md").stdout;
+    let label = "choice=right, steps=open > store > lock > collect";
+    assert!((run.stdout + &run.stderr).contains(label) && report.contains(label), "{report}");
+    assert!(folder.read("j.xml").contains(&label.replace('>', "&gt;")));
+    for text in [report, folder.read("h.html"), folder.read("m.md")] {
+        assert!(["locate", "overage", "Suspects", "<script"].iter().all(|word| !text.contains(word)), "{text}");
+    }
+    let json: Value = folder.run("report t.jsonl r --json").stdout.parse().unwrap();
+    assert_eq!((&json["coverage"], &json["suspects"]), (&json!(null), &json!([])));
+    for command in ["generate m.toml", "locate m.toml t.jsonl r -- true", "report t.jsonl r --model m.toml"] {
+        folder.refused(command, 2, "this looks like a behaviour model, which is for `tway scenario`");
+    }
+}
+
+#[test]
 fn a_cover_is_small_at_a_depth_that_cannot_be_listed() {
     let folder = locker();
     let cover = folder.ok("scenario generate m.toml --depth 40 --cover steps");
@@ -125,6 +162,8 @@ fn a_bad_model_gets_its_line() {
         ("load > 0", "lode > 0", "unknown name `lode`"),
         ("load > 0", "state > 0", "`state` is text, but a number is needed"),
         ("\"store\", \"refuse\"", "\"store\", \"refus\"", "unknown step `refus`; did you mean `refuse`?"),
+        ("initial = 0", "initial = 20001", "`initial` needs a whole number from 0 to 20000"),
+        ("\"overload\"", "\"unguided\"", "a guide cannot be named `unguided`"),
         ("'\"locked\"'", "'\"shut\"'", "`shut` is no value of `state`"),
     ] {
         let line = MODEL[..MODEL.find(from).unwrap()].split('\n').count();

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use tway_model::suite::Overflow;
 use tway_model::{Error, Model, Source, Suite};
@@ -75,10 +77,33 @@ impl Tests {
         serde_json::value::to_raw_value(&self.values(row).collect::<indexmap::IndexMap<_, _>>()).expect("it is text")
     }
 
-    /// `os=linux, lto=true`, on one line and cut off if it is long.
-    pub fn label(&self, row: usize) -> String {
-        label(self.values(row).filter(|(_, text)| !text.is_empty()))
+    /// Whether these are traces of a behaviour model, in whichever format.
+    pub fn are_traces(&self) -> bool {
+        let has = |name: &&str| self.model.parameters.iter().any(|parameter| parameter.name == *name);
+        ["version", "guide", "choice", "steps"].iter().all(has)
     }
+
+    /// `os=linux, lto=true` or `choice=left, steps=open > lock`, on one line and cut off if it is long.
+    pub fn label(&self, row: usize) -> String {
+        let values = self.values(row).filter(|(_, text)| !text.is_empty());
+        if !self.are_traces() {
+            return label(values);
+        }
+        let steps = values.clone().find(|&(name, _)| name == "steps").and_then(|(_, json)| step_names(json));
+        label(values.filter_map(|(name, text)| match name {
+            "version" => None,
+            "steps" => Some((name, steps.as_deref().unwrap_or(text))),
+            _ => Some((name, text)),
+        }))
+    }
+}
+
+fn step_names(json: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Step {
+        name: String,
+    }
+    Some(serde_json::from_str::<Vec<Step>>(json).ok()?.into_iter().map(|step| step.name).join(" > "))
 }
 
 pub fn label<'a>(values: impl Iterator<Item = (&'a str, &'a str)>) -> String {

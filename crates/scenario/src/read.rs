@@ -23,7 +23,10 @@ pub fn behaviour(source: &Source) -> Result<Behaviour, Error> {
         let variable = variable(node, &["values", "range", "initial"])?;
         let first = node.require("initial")?;
         let code = variable.domain.code(first.value()?.scalar());
-        initial.push(code.ok_or_else(|| first.expected(&format!("a value of {}", quoted(node.key))))?);
+        initial.push(code.ok_or_else(|| match variable.domain {
+            Domain::Range((low, high)) => first.expected(&format!("a whole number from {low} to {high}")),
+            _ => first.expected(&format!("a value of {}", quoted(node.key))),
+        })?);
         variables.push(variable);
     }
     let nodes = limited(root.items_of("steps"), MAX_STEPS, "steps")?;
@@ -52,6 +55,14 @@ pub fn behaviour(source: &Source) -> Result<Behaviour, Error> {
     });
     let guides = guides.try_collect()?;
     Ok(Behaviour { variables, initial, steps, goal, goal_place, depth, guides })
+}
+
+pub fn check_guide_names(source: &Source) -> Result<(), Error> {
+    const TAKEN: &str =
+        "a guide cannot be named `unguided`, which is the shard of the traces through no guide; rename it";
+    let document = Document::parse(source)?;
+    let mut names = document.root().items_of("guides").into_iter().filter_map(|guide| guide.get("name"));
+    names.find(|name| matches!(name.text(), Ok("unguided"))).map_or(Ok(()), |name| Err(name.error(TAKEN)))
 }
 
 pub fn too_deep() -> String {

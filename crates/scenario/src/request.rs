@@ -28,6 +28,11 @@ impl From<Source> for File {
 }
 
 impl File {
+    /// This is apart from loading a request, so that stored traces can be fetched whatever their guides are named.
+    pub fn check_guide_names(&self) -> Result<(), Error> {
+        read::check_guide_names(&self.source())
+    }
+
     /// A model in the native format, or a Use Case Map converted to that.
     pub fn read_model(path: &Path) -> Result<Self, Error> {
         let source = Source::read(path).or_else(|error| crate::ucm::read_latin1(path).ok_or(error))?;

@@ -28,8 +28,8 @@ struct Page<'a> {
     lanes: Vec<Lane>,
     more_lanes: usize,
     seconds: f64,
-    /// JSON without a `<`.
-    data: String,
+    /// JSON without a `<`, if there are pairs to show.
+    data: Option<String>,
 }
 
 struct Row {
@@ -67,7 +67,7 @@ impl Report<'_> {
             more_lanes: lanes.split_off(lanes.len().min(MOST_LANES)).len(),
             lanes,
             seconds,
-            data: self.pair_data().replace('<', "\\u003c"),
+            data: self.coverage.is_some().then(|| self.pair_data().replace('<', "\\u003c")),
         };
         page.write_into(out)
     }

@@ -54,7 +54,7 @@ fn rows<S: Serializer>(Report { tests, merged, .. }: &&Report, serializer: S) ->
 impl Report<'_> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let count = |count: u128| u64::try_from(count).map_or(json!(count as f64), Value::from);
-        let coverage = self.coverage.as_ref().ok().map(|coverage| {
+        let coverage = self.coverage.as_ref().and_then(|measured| measured.as_ref().ok()).map(|coverage| {
             let stages = coverage.stages().map(|(name, covered, _)| (name, count(covered)));
             let basis = [("strength", json!(coverage.strength)), ("required", count(coverage.required))];
             Value::from_iter(basis.into_iter().chain(stages))

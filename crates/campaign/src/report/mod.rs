@@ -27,19 +27,23 @@ pub struct Report<'a> {
     tests: &'a Tests,
     modelled: Option<&'a Modelled>,
     merged: &'a Merged,
-    coverage: Result<Coverage, String>,
+    /// Traces have none, and no suspects, since their columns are not parameters.
+    coverage: Option<Result<Coverage, String>>,
     suspects: Suspects,
 }
 
 impl<'a> Report<'a> {
     pub fn new(name: &'a str, tests: &'a Tests, modelled: Option<&'a Modelled>, merged: &'a Merged) -> Self {
+        if tests.are_traces() {
+            return Self { name, tests, modelled, merged, coverage: None, suspects: Suspects::default() };
+        }
         let [failing, passing] = [State::Failed, State::Passed].map(|state| merged.rows_in(state).collect::<Vec<_>>());
         let (suspects, coverage) = std::thread::scope(|scope| {
             let coverage = scope.spawn(|| Coverage::measure(tests, modelled, &merged.states));
             let suspects = Suspects::find(&tests.suite, &failing, &passing, MOST_SUSPECTS);
             (suspects, coverage.join().expect("a check does not panic"))
         });
-        Self { name, tests, modelled, merged, coverage, suspects }
+        Self { name, tests, modelled, merged, coverage: Some(coverage), suspects }
     }
 
     fn verdict(&self) -> &'static str {
@@ -89,7 +93,7 @@ impl<'a> Report<'a> {
     }
 
     fn suspects_note(&self) -> Option<&'static str> {
-        if self.verdict() != "failed" {
+        if self.verdict() != "failed" || self.tests.are_traces() {
             None
         } else if self.merged.rows_in(State::Passed).next().is_none() {
             Some("No row passed, so no value stands out. Check the command.")

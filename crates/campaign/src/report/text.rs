@@ -11,14 +11,14 @@ const MOST_ROWS: usize = 20;
 const MOST_SUSPECTS: usize = 5;
 
 impl Report<'_> {
-    fn coverage_line(&self) -> String {
-        match &self.coverage {
+    fn coverage_line(&self) -> Option<String> {
+        Some(match self.coverage.as_ref()? {
             Ok(coverage) => {
                 let stages: Vec<_> = coverage.stages().map(|(name, _, percent)| format!("{percent}% {name}")).collect();
                 format!("{}, of {}", stages.join(", "), coverage.basis())
             }
             Err(reason) => format!("not measured: {reason}"),
-        }
+        })
     }
 
     /// State, ID, values and reason of the first rows that did not simply pass, and how many more there are.
@@ -33,7 +33,7 @@ impl Report<'_> {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}: {}", self.verdict(), self.merged.tally())?;
         self.alerts().iter().try_for_each(|alert| writeln!(out, "{alert}"))?;
-        writeln!(out, "coverage: {}", self.coverage_line())?;
+        self.coverage_line().map_or(Ok(()), |line| writeln!(out, "coverage: {line}"))?;
         let (rows, more) = self.first_rows();
         for [state, id, values, reason] in rows {
             writeln!(
@@ -55,7 +55,7 @@ impl Report<'_> {
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "## {}: {}\n\n{}", markdown_text(self.name), self.verdict(), self.merged.tally())?;
         self.alerts().iter().try_for_each(|alert| writeln!(out, "\n**{}**", markdown_text(alert)))?;
-        writeln!(out, "\nCoverage: {}", markdown_text(&self.coverage_line()))?;
+        self.coverage_line().map_or(Ok(()), |line| writeln!(out, "\nCoverage: {}", markdown_text(&line)))?;
         self.suspects_note().map_or(Ok(()), |note| writeln!(out, "\n### Suspects\n\n{note}"))?;
         for suspect in self.suspects.ranked.iter().take(MOST_SUSPECTS) {
             // Nothing can end an indented block but a line that is not indented.

@@ -20,6 +20,11 @@ const KEYS: [&str; 9] =
 pub(super) fn read(source: &Source, including: &mut Vec<PathBuf>) -> Result<Model, Error> {
     let document = Document::parse(source)?;
     let root = document.root();
+    if let Some(variables) = root.get("variables").filter(|_| root.get("steps").is_some()) {
+        return Err(
+            variables.error("unknown key `variables`; this looks like a behaviour model, which is for `tway scenario`")
+        );
+    }
     root.allow(&KEYS)?;
     let mut model = body(root, including)?;
     model.strength = root.get("strength").map(|node| node.integer(1)).transpose()?;
