@@ -58,7 +58,8 @@ impl Work for Inspect {
     fn run(&self, (): (), control: &Control) -> Result<Findings, Failure> {
         let loaded = self.0.loaded()?;
         let model = &loaded.model;
-        let mut inspector = Inspector { model, control, ran: BTreeSet::new(), found: BTreeMap::new() };
+        let next_rivals = &next_rivals(&model.steps);
+        let mut inspector = Inspector { model, control, next_rivals, ran: BTreeSet::new(), found: BTreeMap::new() };
         let limits = (model.depth, loaded.options.limit);
         let graph = Graph::explore(model, limits, |_| Vec::new(), |path| inspector.visit(path), control)?;
         let idle = (0..model.steps.len()).filter(|step| !inspector.ran.contains(step)).collect_vec();
@@ -92,6 +93,7 @@ impl Work for Inspect {
 struct Inspector<'a> {
     model: &'a Behaviour,
     control: &'a Control<'a>,
+    next_rivals: &'a [Option<usize>],
     ran: BTreeSet<usize>,
     /// By kind, steps and variable. Paths come shortest first, so the first of each is kept.
     found: BTreeMap<Key, Finding>,
@@ -104,21 +106,32 @@ fn stimulus(step: &Step) -> Option<&Signal> {
     step.signals.iter().find(|signal| signal.sent)
 }
 
+/// For each step, the next one whose stimulus has the same name and agents. Only such steps can overlap.
+fn next_rivals(steps: &[Step]) -> Vec<Option<usize>> {
+    let (mut next, mut latest) = (vec![None; steps.len()], BTreeMap::new());
+    for (number, step) in steps.iter().enumerate().rev() {
+        next[number] =
+            stimulus(step).and_then(|signal| latest.insert((&signal.name, &signal.from, &signal.to), number));
+    }
+    next
+}
+
 impl<'a> Inspector<'a> {
     fn visit(&mut self, path: &Path<'a>) -> Result<(), Failure> {
-        let (model, control) = (self.model, self.control);
+        let (model, control, next_rivals) = (self.model, self.control, self.next_rivals);
         let candidates = model.steps.iter().positions(|step| path.may_run(step)).collect_vec();
         self.deadlock(path, &candidates)?;
         if path.steps.len() == model.depth {
             return Ok(());
         }
-        for (at, &number) in candidates.iter().enumerate() {
+        for &number in &candidates {
             let (step, mut opened) = (&model.steps[number], path.clone());
             let inputs = opened.open(step)?;
             let Some(mut opened) = opened.settled(control)? else { continue };
             self.ran.insert(number);
             opened.steps.push(number);
-            for &other in &candidates[at + 1..] {
+            let rivals = std::iter::successors(next_rivals[number], |&rival| next_rivals[rival]);
+            for other in rivals.filter(|&rival| path.may_run(&model.steps[rival])) {
                 self.overlap(&opened, &inputs, [number, other])?;
             }
             for (&(variable, _), (_, fits)) in step.then.iter().zip(opened.effects(step, &inputs)?) {
@@ -136,9 +149,7 @@ impl<'a> Inspector<'a> {
         let [first, second] = numbers.map(|number| &self.model.steps[number]);
         let (Some(ours), Some(theirs)) = (stimulus(first), stimulus(second)) else { return Ok(()) };
         let key = (Kind::Overlap, numbers.to_vec(), None);
-        if (&ours.name, &ours.from, &ours.to) != (&theirs.name, &theirs.from, &theirs.to)
-            || self.found.contains_key(&key)
-        {
+        if self.found.contains_key(&key) {
             return Ok(());
         }
         let mut both = opened.clone();
