@@ -8,6 +8,7 @@ use tway_model::{Cell, Suite};
 
 use super::family::Layout;
 use crate::Shape;
+use crate::construct::sum;
 use crate::generate::MAX_RESIDUE;
 use crate::rng::Rng;
 use crate::shape::choose;
@@ -33,7 +34,10 @@ impl Residue {
     pub fn options(shape: &Shape, layout: Layout) -> impl Iterator<Item = Self> {
         let (t, k, q, n) = (shape.strength, shape.columns(), layout.order as f64, layout.blocks as f64);
         let free = 1.0 - shape.largest() as f64 / q;
-        let limits = if layout.blocks == 1 && free > 0.0 { 0..k.min(4) } else { 0..0 };
+        // The search takes no notice of sizes, so the residue of a mixed shape lies between a mean set's and the largest's.
+        let (mean, largest) = (shape.mean_combinations(t), sum::rows(shape));
+        let is_even = 2.0 * mean > libm::pow(shape.largest() as f64, t as f64);
+        let limits = if layout.blocks == 1 && free > 0.0 && is_even { 0..k.min(4) } else { 0..0 };
         limits.chain([k]).map(move |most_free| {
             let chance = |cells: usize, some| {
                 choose(cells, some) * libm::pow(free, some as f64) * libm::pow(1.0 - free, (cells - some) as f64)
@@ -50,7 +54,7 @@ impl Residue {
                 missed: libm::pow(1.0 - shown / q + 0.6 / (q * q * q), n) * libm::exp(-0.62 * by_chance),
                 missed_by_all: (1.0 - shown) * libm::exp(-by_chance),
                 sets: choose(k, t),
-                combinations: shape.mean_combinations(t),
+                combinations: libm::sqrt(mean * largest),
                 columns: k as f64,
                 layout,
             }

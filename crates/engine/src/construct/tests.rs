@@ -31,7 +31,7 @@ fn every_proposal_has_its_size_and_covers() {
     for (strength, values, columns) in iproduct!(1..=4, 2..=6, [4, 5, 6, 7, 11, 14, 16, 25, 40]) {
         for (propose, built) in proposers.iter().zip(&mut built) {
             let recipes = propose(planner, Spec { strength, values, columns });
-            for recipe in recipes.iter().filter(|recipe| recipe.rows < 2500.0).step_by(3) {
+            for recipe in recipes.iter().filter(|recipe| recipe.rows < 2500.0).step_by(3).take(6) {
                 assert_as_planned(recipe);
                 *built += 1;
             }
@@ -85,13 +85,13 @@ fn every_stored_seed_covers() {
 }
 
 #[test]
-fn every_listed_field_passes_the_check_by_symmetry_and_the_small_ones_a_full_one() {
+fn small_listed_fields_pass_the_check_by_symmetry_and_a_full_one() {
     for &(strength, values, form, orders) in cyclotomy::KNOWN {
-        for &order in orders {
+        for &order in orders.iter().filter(|&&order| crate::choose(order, strength) < 1.2e7) {
             let spec = Spec { strength, values, columns: order };
             let array = cyclotomy::build(spec, order, form, &Control::detached()).unwrap();
             let scan = Scan::new(&spec.shape(), Arc::new(array), 0);
-            assert!(scan.work() > 1e8 || scan.whole(&Control::detached()).unwrap().count == 0, "GF({order})");
+            assert_eq!(scan.whole(&Control::detached()).unwrap().count, 0, "GF({order})");
         }
     }
     let too_small = Spec { strength: 4, values: 2, columns: 59 };

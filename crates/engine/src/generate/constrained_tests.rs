@@ -131,6 +131,27 @@ fn request(problem: &Problem, case: usize) -> GenerateRequest {
 }
 
 #[test]
+fn a_suite_grown_around_its_core_is_valid_and_complete() {
+    let mut problem = Problem::plain([vec![5; 5], vec![4; 2], vec![2; 30]].concat(), 2);
+    problem.sizes[0] = 6;
+    let forbidden = circuit::is_row(&mut problem.logic, &[1, 10], &[0, 0]);
+    problem.logic.rules.push(!forbidden);
+    let mut job = Generate::start(request(&problem, 1)).unwrap();
+    let mut steps = Vec::new();
+    while let Some(round) = job.round() {
+        let tasks = round.batches.iter().flat_map(|batch| batch.tasks.iter().map(move |task| (&batch.work, task)));
+        let outputs = tasks.map(|(work, task)| work.run_encoded(task, &Control::detached()).unwrap()).collect();
+        job.absorb(&mut Outputs::new(outputs), &Clock::default()).unwrap();
+        steps.push(round.step);
+    }
+    assert!(steps.iter().filter(|step| *step == "grow").count() > 1, "there was no second start: {steps:?}");
+    let Outcome::Suite(generated) = job.outcome().unwrap() else { panic!("no suite") };
+    assert!(generated.suite.rows().all(|row| is_valid(&problem, row)));
+    let shape = Shape { sizes: problem.sizes.clone(), strength: 2 };
+    assert_eq!(naive::missing(&shape, &generated.suite).len(), 1, "only the forbidden pair is missing");
+}
+
+#[test]
 fn more_effort_never_gives_more_rows() {
     let (mut rng, mut smaller) = (Rng::new(8), 0);
     for case in 0..8 {

@@ -50,6 +50,24 @@ fn linear_blocks_work_over_every_small_field_and_strength() {
 }
 
 #[test]
+fn a_block_without_its_freest_rows_is_completed() {
+    let shape = Shape::uniform(4, 6, 8);
+    let generated = generate(shape.clone(), options(Method::Blocks, DEFAULT_EFFORT)).unwrap();
+    assert!(generated.suite.len() < 7usize.pow(4) - 100, "{}", generated.suite.len());
+    naive::assert_covers(&shape, &generated.suite);
+}
+
+#[test]
+fn dominant_columns_decide_the_size_alone() {
+    let shape = Shape { sizes: [vec![2; 12], vec![40, 45, 50]].concat(), strength: 2 };
+    for effort in [0, DEFAULT_EFFORT] {
+        let generated = generate(shape.clone(), options(Method::Auto, effort)).unwrap();
+        assert_eq!(generated.suite.len(), 45 * 50);
+        naive::assert_covers(&shape, &generated.suite);
+    }
+}
+
+#[test]
 fn plug_in_is_plain_or_refined_as_the_sizes_decide() {
     for (shape, form) in [(Shape::uniform(3, 2, 45), "refined"), (Shape::uniform(1, 3, 9), "plain")] {
         let generated = generate(shape.clone(), options(Method::PlugIn, 0)).unwrap();

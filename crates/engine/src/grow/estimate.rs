@@ -14,7 +14,8 @@ pub(crate) fn estimate(shape: &Shape) -> (f64, f64) {
     let rows = widths.fold(0.0, |rows: f64, width| {
         let combinations = Shape { sizes: shape.sizes[..width].to_vec(), strength: t }.mean_combinations(t);
         let spread = 0.92 * (t - 1) as f64 * libm::log(width as f64 / t as f64);
-        rows.max(combinations * if width > t + 1 { (spread + 0.25).max(1.0 + spread / 2.0) } else { 1.0 })
+        let offset = 0.25 + if t > 4 { 0.3 * (t - 3) as f64 * (shape.sizes[t - 1] as f64 / 3.0).min(1.0) } else { 0.0 };
+        rows.max(combinations * if width > t + 1 { (spread + offset).max(1.0 + spread / 2.0) } else { 1.0 })
     });
     let values = shape.mean_combinations(1);
     let words = (values / 64.0).min(1.0) * choose(k, t) + choose(k, t.max(2) - 1);

@@ -32,7 +32,8 @@ impl<'a> Propagator<'a> {
     pub fn implied(&mut self, lits: impl IntoIterator<Item = Lit>) -> Option<&[Lit]> {
         self.trail.drain(self.root..).for_each(|lit| self.holds[lit as usize] = false);
         lits.into_iter().try_for_each(|lit| self.assign(lit))?;
-        let mut next = self.root;
+        // A value rules out all its rivals, and each would search their long clause again for that value.
+        let (mut next, mut satisfied) = (self.root, &[][..]);
         while let Some(&lit) = self.trail.get(next) {
             next += 1;
             self.index.forced.get(lit as usize).iter().try_for_each(|&forced| self.assign(forced))?;
@@ -41,15 +42,21 @@ impl<'a> Propagator<'a> {
                 rivals.into_iter().try_for_each(|rival| self.assign(2 * rival + 1))?;
             }
             let mut weakened = self.index.weakened.get(lit as usize);
+            if weakened == satisfied {
+                continue;
+            }
+            let mut all_hold = Some(weakened);
             while let Some(clause) =
                 self.index.next_unsatisfied(&mut weakened, |other| self.holds[other as usize], &mut 0)
             {
+                all_hold = None;
                 let mut open =
                     self.index.clauses.get(clause as usize).iter().filter(|&&other| !self.holds[other as usize ^ 1]);
                 if let (first, None) = (*open.next()?, open.next()) {
                     self.assign(first)?;
                 }
             }
+            satisfied = all_hold.filter(|clauses| !clauses.is_empty()).unwrap_or(satisfied);
         }
         Some(&self.trail[self.root..])
     }
