@@ -42,7 +42,7 @@ pub trait Job: Payload {
         None
     }
 
-    /// The same, for a job that can save a copy of a large result.
+    /// Like [`Self::outcome`], for a job that can so spare itself a copy of a large result.
     fn into_outcome(self) -> Result<Self::Outcome, Failure> {
         self.outcome()
     }
