@@ -47,3 +47,9 @@ pub(crate) fn mix(seed: u64, salt: u64) -> u64 {
     x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     x ^ (x >> 31)
 }
+
+/// A hash of some numbers that does not depend on their order.
+#[inline(always)]
+pub(crate) fn set_hash(numbers: impl IntoIterator<Item = u32>) -> u64 {
+    numbers.into_iter().fold(0, |hash, number| hash.wrapping_add(mix(0, number.into())))
+}

@@ -132,8 +132,8 @@ impl Ladder {
 
     pub fn step(&self) -> Step {
         let Rung { design, sweep, .. } = &self.rungs[self.turn];
-        let work = (self.lanes as f64 * self.work).min(design.sweep_work / ROUNDS_IN_A_SWEEP as f64);
-        let work = if design.is_small() { self.lanes as f64 * self.work } else { work };
+        let most = if design.is_small() { f64::INFINITY } else { design.sweep_work / ROUNDS_IN_A_SWEEP as f64 };
+        let work = (self.lanes as f64 * self.work).min(most);
         let batches = sweep.iter().map(|sweep| Batch::new::<Sweep>(sweep.clone(), self.regions())).collect();
         Step { name: "blocks".into(), batches, work }
     }

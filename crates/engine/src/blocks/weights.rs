@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::rng::mix;
+use crate::rng::set_hash;
 
 /// A raise is taken back after this many later ones.
 const RAISES_REMEMBERED: usize = 300;
@@ -18,7 +18,7 @@ pub(super) struct Weights {
 /// A hash that does not depend on which column of the set is under study.
 #[inline(always)]
 fn key(column: usize, others: &[u32]) -> u64 {
-    others.iter().fold(mix(0, column as u64), |key, &other| key.wrapping_add(mix(0, other.into())))
+    set_hash(others.iter().copied().chain([column as u32]))
 }
 
 impl Weights {
@@ -28,13 +28,13 @@ impl Weights {
     }
 
     pub fn raise(&mut self, column: usize, others: &[u32]) {
-        *self.raised.entry(key(column, others)).or_default() += 1;
-        self.raises.push_back(key(column, others));
-        if self.raises.len() > RAISES_REMEMBERED {
-            self.raises
-                .pop_front()
-                .into_iter()
-                .for_each(|old| _ = self.raised.entry(old).and_modify(|raises| *raises -= 1));
+        let key = key(column, others);
+        *self.raised.entry(key).or_default() += 1;
+        self.raises.push_back(key);
+        if self.raises.len() > RAISES_REMEMBERED
+            && let Some(old) = self.raises.pop_front()
+        {
+            self.raised.entry(old).and_modify(|raises| *raises -= 1);
         }
     }
 }

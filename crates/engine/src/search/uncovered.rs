@@ -4,16 +4,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::rng::mix;
+use crate::rng::set_hash;
 use crate::tuples::Literal;
 
 pub(super) type Tuple = SmallVec<[Literal; 6]>;
-
-/// A hash that does not depend on the order of the literals.
-#[inline(always)]
-fn key(tuple: &[Literal]) -> u64 {
-    tuple.iter().fold(0, |key: u64, &literal| key.wrapping_add(mix(0, literal.into())))
-}
 
 /// Every tuple weighs 1 until it has been hard to cover. Only the raised ones are stored.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -26,11 +20,11 @@ pub(super) struct Weights {
 impl Weights {
     #[inline(always)]
     pub fn of(&self, tuple: &[Literal]) -> u32 {
-        self.places.get(&key(tuple)).map_or(1, |&place| self.raised[place as usize].1)
+        self.places.get(&set_hash(tuple.iter().copied())).map_or(1, |&place| self.raised[place as usize].1)
     }
 
     pub fn raise(&mut self, tuple: &[Literal]) {
-        let place = *self.places.entry(key(tuple)).or_insert_with(|| {
+        let place = *self.places.entry(set_hash(tuple.iter().copied())).or_insert_with(|| {
             self.raised.push((tuple.into(), 1));
             self.raised.len() as u32 - 1
         });
@@ -40,7 +34,14 @@ impl Weights {
 
 impl From<Vec<(Tuple, u32)>> for Weights {
     fn from(raised: Vec<(Tuple, u32)>) -> Self {
-        Self { places: raised.iter().zip(0..).map(|((tuple, _), place)| (key(tuple), place)).collect(), raised }
+        Self {
+            places: raised
+                .iter()
+                .zip(0..)
+                .map(|((tuple, _), place)| (set_hash(tuple.iter().copied()), place))
+                .collect(),
+            raised,
+        }
     }
 }
 
